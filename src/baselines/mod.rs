@@ -1,0 +1,1 @@
+//! Two published methods, to compare ours with.

@@ -1,0 +1,1 @@
+//! Scores a database against hums whose songs are known.

@@ -1,0 +1,1 @@
+//! Writes a melody in forms that people can see and hear.

@@ -1,0 +1,1 @@
+//! Adds files and folders to a database.

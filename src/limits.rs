@@ -1,0 +1,1 @@
+//! The largest inputs that are accepted.

@@ -1,0 +1,1 @@
+//! Finds the melody in a mix.

@@ -1,0 +1,1 @@
+//! Neural models for separation and pitch.

@@ -1,0 +1,1 @@
+//! Tracks the pitch of one voice.

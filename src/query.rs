@@ -1,0 +1,1 @@
+//! Queries from files and bytes.

@@ -1,0 +1,101 @@
+//! What a query returns.
+
+use serde::Serialize;
+
+/// The best songs for one hum.
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+pub struct Answer {
+    /// Whether the first match is very likely right.
+    pub confident: bool,
+    /// The best songs, each once, whether or not the answer is confident.
+    pub matches: Vec<Match>,
+    /// Where the time went.
+    pub timing_ms: Timing,
+    /// How much the search read.
+    pub work: Work,
+}
+
+/// One song, and where the hum fits it.
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+pub struct Match {
+    /// The position in the answer, from 1.
+    pub rank: usize,
+    /// The song's id.
+    pub id: u64,
+    /// The song's file name, less the extension.
+    pub name: String,
+    /// The song's title, if it is known.
+    pub title: Option<String>,
+    /// The song's artist, if it is known.
+    pub artist: Option<String>,
+    /// The file that the song came from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
+    /// The probability that this is the tune that was hummed.
+    pub confidence: f32,
+    /// How far the hum is from the passage; lower is closer.
+    pub distance: f32,
+    /// Where the passage begins in the song's file.
+    pub start_s: f32,
+    /// Where the passage ends.
+    pub end_s: f32,
+    /// Semitones by which the hum lies above the song.
+    pub transpose: f32,
+    /// The hum's speed over the song's.
+    pub tempo: f32,
+    /// The other songs whose files are identical to this one's.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub copies: Vec<SongCopy>,
+    /// The two curves, if the query asked for them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub overlay: Option<Overlay>,
+}
+
+/// A song with the same file content as a match.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct SongCopy {
+    /// The song's id.
+    pub id: u64,
+    /// The song's file name, less the extension.
+    pub name: String,
+    /// The file that the song came from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
+}
+
+/// The matched passage with the hum laid over it, in the song's time and key.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Overlay {
+    /// Seconds from one value to the next. The first is at the match's `start_s`.
+    pub step_s: f32,
+    /// The song's MIDI pitches; `None` in a rest.
+    pub song: Vec<Option<f32>>,
+    /// The hum's pitches, as many as the song's.
+    pub hum: Vec<Option<f32>>,
+    /// The positions in `song` where a note begins.
+    pub onsets: Vec<usize>,
+}
+
+/// Milliseconds spent in each stage.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize)]
+pub struct Timing {
+    /// Reading and decoding the file.
+    pub decode: f64,
+    /// Tracking the pitch.
+    pub pitch: f64,
+    /// Searching the database.
+    pub search: f64,
+}
+
+/// Counters of a search's work.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+pub struct Work {
+    /// RocksDB keys read.
+    pub keys: u64,
+    /// Postings compared with a window of the hum.
+    pub postings: u64,
+    /// Passages aligned with the whole hum.
+    pub candidates: u64,
+    /// Bytes of buckets and contours read.
+    pub bytes_read: u64,
+}

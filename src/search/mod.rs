@@ -1,0 +1,7 @@
+//! From a hum to ranked songs.
+
+mod answer;
+mod options;
+
+pub use answer::{Answer, Match, Overlay, SongCopy, Timing, Work};
+pub use options::{HumStart, QueryOptions};

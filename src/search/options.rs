@@ -1,0 +1,37 @@
+//! What a query may choose.
+
+use serde::Deserialize;
+
+/// Where in the song the singer says the hum begins.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[serde(rename_all = "lowercase")]
+pub enum HumStart {
+    /// At the song's first note.
+    Start,
+    /// At a passage that the song repeats.
+    Chorus,
+}
+
+/// The choices of one query. The defaults need no tuning.
+#[derive(Debug, Clone, PartialEq)]
+pub struct QueryOptions {
+    /// The most matches to return.
+    pub top: usize,
+    /// Scales the work of the search: 2 takes about twice as long as the default of 1, and finds more.
+    pub effort: f32,
+    /// Align against every song, without the index.
+    pub exhaustive: bool,
+    /// Prefer the places where people tend to begin: a song's start, a phrase's start, a chorus.
+    pub priors: bool,
+    /// Where the hum is known to begin.
+    pub from: Option<HumStart>,
+    /// Give each match its [`Overlay`](super::Overlay).
+    pub overlays: bool,
+}
+
+impl Default for QueryOptions {
+    fn default() -> Self {
+        Self { top: 10, effort: 1.0, exhaustive: false, priors: true, from: None, overlays: false }
+    }
+}

@@ -1,0 +1,1 @@
+//! Makes tunes and hums.

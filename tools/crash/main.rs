@@ -1,0 +1,3 @@
+//! Kills a writer at random while readers query.
+
+fn main() {}

@@ -1,0 +1,3 @@
+//! Writes realistic distractor tunes.
+
+fn main() {}

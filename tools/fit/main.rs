@@ -1,0 +1,3 @@
+//! Fits the tables that ship with the index and the ranker.
+
+fn main() {}

@@ -1,0 +1,3 @@
+//! Names the song in a hum: the library in a few lines.
+
+fn main() {}

@@ -1,0 +1,3 @@
+//! Measures how often the melody of an arrangement is found.
+
+fn main() {}

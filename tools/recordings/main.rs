@@ -1,0 +1,3 @@
+//! Measures melody extraction and search on recordings.
+
+fn main() {}

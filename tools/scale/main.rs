@@ -1,0 +1,3 @@
+//! Measures search against collection size.
+
+fn main() {}

@@ -1,0 +1,3 @@
+//! Loads a server on loopback.
+
+fn main() {}
