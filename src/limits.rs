@@ -1,1 +1,62 @@
-//! The largest inputs that are accepted.
+//! The largest inputs that are read. Anything past a limit is refused before it costs time or memory.
+
+use crate::{Error, Result};
+
+/// The longest query, in seconds.
+pub const QUERY_SECONDS: f64 = 600.0;
+
+/// The largest query file: [`QUERY_SECONDS`] of 96 kHz stereo in 32 bits fits.
+pub const QUERY_BYTES: u64 = 512 << 20;
+
+/// The longest song, in seconds.
+pub const SONG_SECONDS: f64 = 6.0 * 3600.0;
+
+/// The largest MIDI, UltraStar or melody file.
+pub const NOTATION_BYTES: u64 = 64 << 20;
+
+/// The largest pitch track: [`SONG_SECONDS`] at a hop of 2.9 ms fits.
+pub const PITCH_TRACK_BYTES: u64 = 512 << 20;
+
+/// The most notes in a file, all its parts together.
+pub const NOTES: usize = 2_000_000;
+
+/// The most lines that are indexed for one song.
+pub const LINES: usize = 8;
+
+/// Refuses a song that lasts past [`SONG_SECONDS`].
+pub fn check_song_seconds(seconds: f64) -> Result<()> {
+    if seconds <= SONG_SECONDS {
+        return Ok(());
+    }
+    Err(Error::TooLarge(format!(
+        "the song lasts longer than the limit of {} hours; split it into parts",
+        SONG_SECONDS / 3600.0
+    )))
+}
+
+/// Refuses a query that lasts past [`QUERY_SECONDS`].
+pub fn check_query_seconds(seconds: f64) -> Result<()> {
+    if seconds <= QUERY_SECONDS {
+        return Ok(());
+    }
+    Err(Error::TooLarge(format!(
+        "the query lasts longer than the limit of {} minutes; cut out a part of it",
+        QUERY_SECONDS / 60.0
+    )))
+}
+
+/// Refuses a file of more than `limit` bytes.
+pub fn check_bytes(bytes: u64, limit: u64) -> Result<()> {
+    if bytes <= limit {
+        return Ok(());
+    }
+    Err(Error::TooLarge(format!("the file is larger than the limit of {} MiB for its format", limit >> 20)))
+}
+
+/// Refuses a file of more than [`NOTES`] notes.
+pub fn check_notes(notes: usize) -> Result<()> {
+    if notes <= NOTES {
+        return Ok(());
+    }
+    Err(Error::TooLarge(format!("the file has more than the limit of {NOTES} notes; split it into parts")))
+}
