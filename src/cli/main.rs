@@ -1,3 +1,50 @@
-//! The command line.
+//! The command line: flags in, calls of the library, text out.
 
-fn main() {}
+#[allow(dead_code)]
+mod common;
+mod manual;
+
+use std::io::ErrorKind;
+use std::process::ExitCode;
+
+use clap::Parser;
+use qbhdb::Error;
+
+const EXAMPLES: &str = "\
+Examples:
+  qbhdb demo                        Find a synthetic hum among a few tunes
+  qbhdb ingest --db db ~/Music      Index a folder of songs
+  qbhdb query --db db hum.wav       Find the song that was hummed
+  qbhdb serve --db db               Hum into the browser
+
+Exit status: 0 done, 1 no confident match, 2 error.";
+
+/// Hum a few seconds of a tune, in any key and tempo, and get the song
+#[derive(Parser)]
+#[command(name = "qbhdb", version, after_help = EXAMPLES, max_term_width = 110)]
+enum Command {
+    /// Print a completion script for a shell
+    Completions(manual::CompletionsArgs),
+    /// Print the manual page, or write a page for every command
+    Man(manual::ManArgs),
+}
+
+impl Command {
+    fn run(self) -> common::Outcome {
+        match self {
+            Self::Completions(args) => manual::completions(args),
+            Self::Man(args) => manual::man(args),
+        }
+    }
+}
+
+fn main() -> ExitCode {
+    match Command::parse().run() {
+        Ok(status) => status,
+        Err(Error::Io { source, .. }) if source.kind() == ErrorKind::BrokenPipe => ExitCode::SUCCESS,
+        Err(error) => {
+            common::report_error(error);
+            ExitCode::from(common::FAILED)
+        }
+    }
+}
