@@ -1,1 +1,92 @@
-//! Decodes sound files.
+//! Sound files to samples: a [`Clip`] for a query, a [`Stream`] for a song.
+//!
+//! The format is told from the content: WAV, AIFF, FLAC, mp3, Ogg (Vorbis, Opus, FLAC), MP4 (AAC, ALAC),
+//! ADTS and WebM.
+
+mod decoder;
+mod resampler;
+mod stream;
+mod wav;
+
+use std::io::Cursor;
+
+use crate::{Result, limits};
+pub use resampler::resample;
+pub use stream::Stream;
+
+/// A query's sound, in one channel.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Clip {
+    /// The samples, with full scale at ±1.
+    pub samples: Vec<f32>,
+    /// Samples a second.
+    pub rate: u32,
+    /// What was wrong with the file, short of making it unreadable.
+    pub warnings: Vec<String>,
+}
+
+/// Decodes a whole query, at the file's own rate.
+pub fn clip(bytes: Vec<u8>) -> Result<Clip> {
+    limits::check_bytes(bytes.len() as u64, limits::QUERY_BYTES)?;
+    let mut stream = Stream::new(Box::new(Cursor::new(bytes)), None, limits::check_query_seconds)?;
+    let samples = stream.read(usize::MAX)?.into_mono();
+    Ok(Clip { samples, rate: stream.rate(), warnings: stream.warnings() })
+}
+
+/// Two channels of equal length. A mono file has the same samples in both.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Stereo {
+    /// Left, then right.
+    pub channels: [Vec<f32>; 2],
+}
+
+impl Stereo {
+    /// Samples in each channel.
+    pub fn len(&self) -> usize {
+        self.channels[0].len()
+    }
+
+    /// Whether there are no samples.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Adds `later` at the end.
+    pub fn extend(&mut self, later: &Self) {
+        for (channel, later) in self.channels.iter_mut().zip(&later.channels) {
+            channel.extend_from_slice(later);
+        }
+    }
+
+    /// Cuts the end off, or pads it with silence.
+    pub fn resize(&mut self, len: usize) {
+        self.channels.iter_mut().for_each(|channel| channel.resize(len, 0.0));
+    }
+
+    /// Removes the first `len` samples, or all if there are fewer, and returns them.
+    pub fn take(&mut self, len: usize) -> Self {
+        let channels = self.channels.each_mut().map(|channel| {
+            let rest = channel.split_off(len.min(channel.len()));
+            std::mem::replace(channel, rest)
+        });
+        Self { channels }
+    }
+
+    /// Inverts the right channel if the two would otherwise cancel when added.
+    pub fn align_polarity(&mut self) {
+        let [left, right] = &mut self.channels;
+        // A recorder's constant offset is the same in both channels, whatever their polarity.
+        let steps = left.windows(2).zip(right.windows(2));
+        if steps.map(|(left, right)| (left[1] - left[0]) * (right[1] - right[0])).sum::<f32>() < 0.0 {
+            right.iter_mut().for_each(|sample| *sample = -*sample);
+        }
+    }
+
+    /// The mean of the channels, once their polarity agrees.
+    pub fn into_mono(mut self) -> Vec<f32> {
+        self.align_polarity();
+        let [mut mono, right] = self.channels;
+        mono.iter_mut().zip(right).for_each(|(left, right)| *left = 0.5 * (*left + right));
+        mono
+    }
+}

@@ -1,0 +1,59 @@
+//! Puts a WAV file into the one layout that the demuxer reads in full.
+//!
+//! A program that writes to a pipe cannot know the sizes and writes zero or a huge number. RF64 keeps them
+//! elsewhere. Editors put the tags after the samples, where the demuxer does not look.
+
+use std::io::{self, Cursor, Read, Seek, SeekFrom};
+
+use symphonia::core::io::{MediaSource, ReadOnlySource};
+
+const UNKNOWN_SIZE: u32 = u32::MAX;
+/// The least of the sizes that sox, arecord, GStreamer and ffmpeg write when they do not know the real one.
+const PLACEHOLDER_SIZE: u32 = 0x7fff_0000;
+const MOST_CHUNKS: usize = 256;
+const MOST_HEADER_BYTES: usize = 16 << 20;
+
+/// `source` with its tags first and honest sizes, or as it is if it is not a WAV file.
+pub(super) fn tidied(mut source: Box<dyn MediaSource>) -> io::Result<Box<dyn MediaSource>> {
+    let file_bytes = source.byte_len().unwrap_or(0);
+    let riff = read_up_to(&mut source, 12)?;
+    let is_wav = riff.ends_with(b"WAVE") && (riff.starts_with(b"RIFF") || riff.starts_with(b"RF64"));
+    let mut id3 = Vec::new();
+    let mut header = [b"RIFF".as_slice(), &UNKNOWN_SIZE.to_le_bytes(), b"WAVE"].concat();
+    let mut samples = None;
+    for _ in 0..if is_wav { MOST_CHUNKS } else { 0 } {
+        let chunk = read_up_to(&mut source, 8)?;
+        let Some((name, &size)) = chunk.split_last_chunk().filter(|_| chunk.len() == 8) else { break };
+        let (start, size) = (source.stream_position()?, u32::from_le_bytes(size));
+        let is_whole = start + u64::from(size) <= file_bytes;
+        let is_kept = is_whole && size as usize + header.len() + id3.len() <= MOST_HEADER_BYTES;
+        match name {
+            b"data" if size == 0 || (size >= PLACEHOLDER_SIZE && !is_whole) || size == UNKNOWN_SIZE => {
+                samples.get_or_insert((start, UNKNOWN_SIZE));
+                break;
+            }
+            b"data" => samples = samples.or(Some((start, size))),
+            b"fmt " | b"LIST" if is_kept => {
+                header.extend(&chunk);
+                header.extend(read_up_to(&mut source, size)?);
+                header.resize(header.len().next_multiple_of(2), 0);
+            }
+            b"id3 " | b"ID3 " if is_kept => id3 = read_up_to(&mut source, size)?,
+            _ => {}
+        }
+        source.seek(SeekFrom::Start(start + u64::from(size).next_multiple_of(2)))?;
+    }
+    let Some((start, size)) = samples else {
+        source.rewind()?;
+        return Ok(source);
+    };
+    source.seek(SeekFrom::Start(start))?;
+    let head = [&id3, &header, b"data".as_slice(), &size.to_le_bytes()].concat();
+    Ok(Box::new(ReadOnlySource::new(Cursor::new(head).chain(source))))
+}
+
+fn read_up_to(source: &mut impl Read, bytes: u32) -> io::Result<Vec<u8>> {
+    let mut read = Vec::new();
+    source.take(bytes.into()).read_to_end(&mut read)?;
+    Ok(read)
+}

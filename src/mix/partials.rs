@@ -1,0 +1,136 @@
+//! The spectral peaks of each frame, weighed by how much each behaves like part of a voice.
+
+use realfft::num_complex::Complex32;
+
+use super::centre::{BIN_HZ, BINS};
+
+/// A peak counts by what it has above this multiple of the mean around it, which leaves drums out.
+const PROMINENCE: f32 = 1.0;
+const NEIGHBOUR_BINS: f32 = 12.0;
+/// Peaks this far below the frame's highest are the window's side lobes, or the codec's noise.
+const LEAST_SHARE: f32 = 0.003;
+/// How far the excerpt's overall timbre is levelled out, from 0 to 1.
+const WHITENING: f32 = 0.4;
+const WHITENING_BINS: f32 = 40.0;
+const WHITENING_FLOOR: f32 = 0.02;
+/// The power of the magnitude that is summed; below 1, many weak harmonics beat one strong tone.
+const COMPRESSION: f32 = 0.6;
+
+/// Cells of the grid on which a partial's frequency is compared with that of others, to a bin.
+const CELLS_PER_BIN: f32 = 2.0;
+/// Frames on each side that show whether a partial holds its frequency.
+const HOLD_FRAMES: f32 = 16.0;
+const HELD_DISCOUNT: f32 = 0.8;
+const RECURRING_DISCOUNT: f32 = 1.0;
+/// The least share of its weight that a partial keeps.
+const STEADY_SHARE: f32 = 0.1;
+
+/// One sinusoid in one frame.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Partial {
+    pub hz: f32,
+    pub weight: f32,
+    /// What is left of the weight once steady tones are discounted.
+    pub voice_weight: f32,
+}
+
+/// The partials of each frame of `spectra`.
+pub(super) fn find(spectra: &[Complex32]) -> Vec<Vec<Partial>> {
+    let magnitudes: Vec<f32> = spectra.iter().map(|bin| bin.norm_sqr().sqrt()).collect();
+    let gains = whitening(&magnitudes);
+    let mut frames: Vec<_> = magnitudes.chunks(BINS).map(|frame| peaks(frame, &gains)).collect();
+    discount_steady(&mut frames);
+    frames
+}
+
+/// The mean of the values within `reach` of each.
+pub(super) fn moving_mean(values: &[f32], reach: usize) -> Vec<f32> {
+    let mut sum = 0.0;
+    let running = values.iter().map(|&value| {
+        sum += f64::from(value);
+        sum
+    });
+    let sums: Vec<f64> = std::iter::once(0.0).chain(running).collect();
+    let mean = |i: usize| {
+        let (from, to) = (i.saturating_sub(reach), (i + reach + 1).min(values.len()));
+        (sums[to] - sums[from]) as f32 / (to - from) as f32
+    };
+    (0..values.len()).map(mean).collect()
+}
+
+/// A gain for each bin, 1 where the excerpt is loudest.
+fn whitening(magnitudes: &[f32]) -> Vec<f32> {
+    let mut total = vec![0.0; BINS];
+    for frame in magnitudes.chunks(BINS) {
+        total.iter_mut().zip(frame).for_each(|(total, magnitude)| *total += magnitude);
+    }
+    let timbre = moving_mean(&total, WHITENING_BINS as usize);
+    let loudest = timbre.iter().copied().fold(f32::MIN_POSITIVE, f32::max);
+    timbre.iter().map(|level| (level / loudest + WHITENING_FLOOR).powf(-WHITENING)).collect()
+}
+
+fn peaks(magnitudes: &[f32], gains: &[f32]) -> Vec<Partial> {
+    let around = moving_mean(magnitudes, NEIGHBOUR_BINS as usize);
+    let least = LEAST_SHARE * magnitudes.iter().copied().fold(0.0, f32::max);
+    let mut partials = Vec::new();
+    for (bin, &[below, top, above]) in (1..).zip(magnitudes.array_windows()) {
+        let excess = top - PROMINENCE * around[bin];
+        if (top > below) & (top >= above) & (excess > least) {
+            // The fourth root of a Hann window's main lobe is close to a parabola.
+            let [below, top, above] = [below, top, above].map(|magnitude| magnitude.sqrt().sqrt());
+            let offset = 0.5 * (above - below) / (2.0 * top - below - above).max(f32::MIN_POSITIVE);
+            let weight = (excess * gains[bin]).powf(COMPRESSION);
+            partials.push(Partial { hz: (bin as f32 + offset) * BIN_HZ, weight, voice_weight: weight });
+        }
+    }
+    partials
+}
+
+/// An instrument holds a frequency exactly, and comes back to it. A voice does neither.
+fn discount_steady(frames: &mut [Vec<Partial>]) {
+    let reach = HOLD_FRAMES as usize;
+    let (mut nearby, mut overall) = (Grid::new(), Grid::new());
+    frames.iter().for_each(|frame| overall.add(frame, 1.0 / frames.len() as f32));
+    let share = 1.0 / (2 * reach + 1) as f32;
+    frames.iter().take(reach).for_each(|frame| nearby.add(frame, share));
+    for now in 0..frames.len() {
+        if let Some(entering) = frames.get(now + reach) {
+            nearby.add(entering, share);
+        }
+        for partial in &mut frames[now] {
+            let steady = HELD_DISCOUNT * nearby.at(partial.hz) + RECURRING_DISCOUNT * overall.at(partial.hz);
+            partial.voice_weight = (partial.weight - steady).max(STEADY_SHARE * partial.weight);
+        }
+        if let Some(leaving) = now.checked_sub(reach) {
+            nearby.add(&frames[leaving], -share);
+        }
+    }
+}
+
+/// The weight of partials by frequency.
+struct Grid(Vec<f32>);
+
+impl Grid {
+    fn new() -> Self {
+        Self(vec![0.0; (BINS as f32 * CELLS_PER_BIN) as usize + 2])
+    }
+
+    /// The cell below `hz`, and the share that falls to the one above.
+    fn place(hz: f32) -> (usize, f32) {
+        let place = hz * (CELLS_PER_BIN / BIN_HZ);
+        (place as usize, place - (place as usize) as f32)
+    }
+
+    fn add(&mut self, partials: &[Partial], gain: f32) {
+        for partial in partials {
+            let (cell, upper) = Self::place(partial.hz);
+            self.0[cell] += gain * partial.weight * (1.0 - upper);
+            self.0[cell + 1] += gain * partial.weight * upper;
+        }
+    }
+
+    fn at(&self, hz: f32) -> f32 {
+        let (cell, _) = Self::place(hz);
+        self.0[cell] + self.0[cell + 1]
+    }
+}
