@@ -24,4 +24,5 @@ pub mod synth;
 
 pub use error::{Error, NoTune, Result};
 pub use melody::Melody;
+pub use query::Hum;
 pub use search::{Answer, Match, QueryOptions};

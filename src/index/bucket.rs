@@ -9,7 +9,7 @@ use std::ops::Range;
 pub const DIMS: usize = 12;
 
 const HASH_BYTES: usize = 4;
-const PLACE_BYTES: usize = 8;
+const PLACE_BYTES: usize = 9;
 
 /// The stored size of one posting.
 pub const POSTING_BYTES: usize = HASH_BYTES + DIMS + PLACE_BYTES;
@@ -25,7 +25,9 @@ pub struct Posting {
     pub line: u32,
     /// The segment's first step in the high 24 bits, and its length in steps in the low 8.
     pub span: u32,
-    /// The segment's pitch vector.
+    /// The pitch class of the segment's mean, in 256ths of an octave.
+    pub key: u8,
+    /// The segment's pitch vector, less its mean.
     pub vector: [u8; DIMS],
 }
 
@@ -70,11 +72,11 @@ impl<'a> Bucket<'a> {
         for dim in 0..DIMS {
             bytes.extend(postings.iter().map(|posting| posting.vector[dim]));
         }
-        bytes.extend(
-            postings
-                .iter()
-                .flat_map(|posting| (u64::from(posting.span) << 32 | u64::from(posting.line)).to_le_bytes()),
-        );
+        for posting in postings {
+            bytes.extend(posting.line.to_le_bytes());
+            bytes.extend(posting.span.to_le_bytes());
+            bytes.push(posting.key);
+        }
     }
 
     /// Views stored bytes; `None` unless they are a whole number of postings.
@@ -106,9 +108,9 @@ impl<'a> Bucket<'a> {
     /// The postings, given the table that the bucket's key names.
     pub fn postings(&self, table: u8) -> impl Iterator<Item = Posting> {
         (0..self.len()).map(move |row| {
-            let (line, span) = self.place(row);
+            let (line, span, key) = self.place(row);
             let hash = u32::from_le_bytes(self.hashes()[self.rows.start + row]);
-            Posting { table, hash, line, span, vector: std::array::from_fn(|dim| self.column(dim)[row]) }
+            Posting { table, hash, line, span, key, vector: std::array::from_fn(|dim| self.column(dim)[row]) }
         })
     }
 
@@ -118,11 +120,12 @@ impl<'a> Bucket<'a> {
         &self.bytes[self.stored_rows() * (HASH_BYTES + dim) + self.rows.start..]
     }
 
-    /// A posting's line and span.
-    pub(crate) fn place(&self, row: usize) -> (u32, u32) {
+    /// A posting's line, span and key.
+    pub(crate) fn place(&self, row: usize) -> (u32, u32, u8) {
         let places = self.bytes[self.stored_rows() * (HASH_BYTES + DIMS)..].as_chunks().0;
-        let place = u64::from_le_bytes(places[self.rows.start + row]);
-        (place as u32, (place >> 32) as u32)
+        let [place @ .., key]: [u8; PLACE_BYTES] = places[self.rows.start + row];
+        let place = u64::from_le_bytes(place);
+        (place as u32, (place >> 32) as u32, key)
     }
 
     fn hashes(&self) -> &'a [[u8; HASH_BYTES]] {

@@ -1,22 +1,36 @@
-//! From a contour to postings: cut it into segments, and hash each segment's pitch vector.
+//! From a contour to postings, and from a hum to the cells where its song's postings may be.
 
 mod bucket;
+mod hash;
+mod probe;
+mod segment;
+mod window;
 
 pub use bucket::{Bucket, Cell, DIMS, POSTING_BYTES, Posting};
+pub(crate) use probe::{Probe, Probes};
+pub(crate) use segment::Outline;
+pub use segment::Shape;
+pub(crate) use window::Window;
 
 use serde::{Deserialize, Serialize};
 
 use crate::contour::Contour;
+use crate::{Error, Result};
+use hash::{Hasher, Table};
+
+/// The mean number of postings in a bucket is between this and twice this.
+const BUCKET_POSTINGS: u64 = 96;
 
 /// What is fixed when an index is built. A database stores its own.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct IndexParams {
-    tables: Vec<usize>,
+    tables: Vec<Table>,
 }
 
 impl Default for IndexParams {
+    /// The tables that `tools/fit` fitted.
     fn default() -> Self {
-        Self { tables: vec![5, 7, 9, 11] }
+        serde_json::from_str(include_str!("tables.json")).expect("the shipped tables are valid")
     }
 }
 
@@ -27,9 +41,9 @@ impl IndexParams {
     }
 
     /// Only the first `tables` hash tables: a smaller index that finds fewer hums.
-    pub fn with_tables(mut self, tables: usize) -> crate::Result<Self> {
+    pub fn with_tables(mut self, tables: usize) -> Result<Self> {
         if !(1..=self.tables()).contains(&tables) {
-            return Err(crate::Error::Refused(format!("the index can have 1 to {} tables", self.tables())));
+            return Err(Error::Refused(format!("the index can have 1 to {} tables", self.tables())));
         }
         self.tables.truncate(tables);
         Ok(self)
@@ -37,21 +51,34 @@ impl IndexParams {
 
     /// Appends the postings of `contour`, which is line number `line`.
     pub fn postings(&self, contour: Contour<'_>, line: u32, postings: &mut Vec<Posting>) {
-        let levels = contour.levels();
-        let changes: Vec<usize> =
-            (1..levels.len()).filter(|&step| levels[step] != levels[step - 1]).collect();
-        for (table, &notes) in (0..).zip(&self.tables) {
-            for window in changes.windows(notes + 1) {
-                let (start, steps) = (window[0], (window[notes] - window[0]).min(255));
-                let vector = std::array::from_fn(|dim| levels[start + dim * steps / DIMS]);
-                let hash = xxhash_rust::xxh3::xxh3_64(&vector) as u32;
-                postings.push(Posting { table, hash, line, span: (start << 8 | steps) as u32, vector });
-            }
+        let outline = Outline::of(contour);
+        for (number, table) in (0..).zip(&self.tables) {
+            let hasher = Hasher::new(table);
+            postings.extend(table.shape.segments(&outline).map(|segment| Posting {
+                table: number,
+                hash: hasher.hash(&segment.vector),
+                line,
+                span: (segment.start << 8 | segment.steps) as u32,
+                key: segment.key,
+                vector: segment.vector,
+            }));
         }
     }
 
     /// How many bits of the hash name a bucket, where all tables hold `postings` together.
     pub fn bucket_depth(&self, postings: u64) -> u32 {
-        (postings / self.tables() as u64 / 128).max(1).ilog2()
+        (postings / self.tables() as u64 / BUCKET_POSTINGS).max(1).ilog2()
+    }
+
+    /// Parameters that cut segments of these shapes and do not hash them, to fit tables from.
+    #[doc(hidden)]
+    pub fn unfitted(shapes: &[Shape]) -> Self {
+        Self { tables: shapes.iter().map(|&shape| Table { shape, axes: Vec::new(), bit_axes: Vec::new() }).collect() }
+    }
+
+    /// The table and vector of each window of a hum, to fit tables from.
+    #[doc(hidden)]
+    pub fn window_vectors(&self, hum: &crate::melody::Line) -> Vec<(u8, [u8; DIMS])> {
+        self.windows(&crate::contour::Trace::of(hum)).iter().map(|window| (window.table, window.segment.vector)).collect()
     }
 }

@@ -99,3 +99,12 @@ pub struct Work {
     /// Bytes of buckets and contours read.
     pub bytes_read: u64,
 }
+
+impl std::ops::AddAssign for Work {
+    fn add_assign(&mut self, more: Self) {
+        self.keys += more.keys;
+        self.postings += more.postings;
+        self.candidates += more.candidates;
+        self.bytes_read += more.bytes_read;
+    }
+}

@@ -1,7 +1,108 @@
 //! From a hum to ranked songs.
+//!
+//! The hum is cut into phrases. For each, the index gives hits, a quick extension shortlists them,
+//! DTW aligns the shortlist, and the best alignments are measured and ranked. An answer that is not
+//! confident gets a second, wider look.
 
+mod align;
 mod answer;
+mod budget;
+mod confidence;
+mod dtw;
+mod evidence;
+mod extend;
+mod look;
+mod model;
 mod options;
+mod passage;
+mod phrase;
+mod priors;
+mod recursive;
+mod report;
+mod seed;
+mod standings;
+#[doc(hidden)]
+pub mod study;
 
 pub use answer::{Answer, Match, Overlay, SongCopy, Timing, Work};
 pub use options::{HumStart, QueryOptions};
+
+use rayon::prelude::*;
+
+use crate::Result;
+use crate::melody::Line;
+use crate::store::View;
+use budget::{Budget, SECOND_LOOK};
+use confidence::{CONFIDENT, Verdict};
+use look::Look;
+use phrase::Phrase;
+use priors::Priors;
+use standings::standings;
+
+/// Every phrase of a long hum is aligned with this many of the leading melodies.
+const SHARED_LEADERS: usize = 24;
+const SECOND_LOOK_BELOW: f32 = 0.85;
+
+/// The songs of `view` that `hum` is most like.
+pub(crate) fn search(view: &View, hum: &Line, options: &QueryOptions) -> Result<Answer> {
+    options.check()?;
+    let phrases = Phrase::split(hum)?;
+    answer(view, &look_for(view, &phrases, options)?, options)
+}
+
+fn look_for<'a>(view: &'a View, phrases: &'a [Phrase], options: &QueryOptions) -> Result<Vec<Look<'a>>> {
+    let priors = |phrase: &Phrase| if phrase.offset == 0 { Priors::of(options) } else { Priors::default() };
+    let budget = |look: &Look<'_>, effort: f32| Budget::new(view, effort * options.effort, options.top, look.phrase.len());
+    let mut looks: Vec<Look<'a>> = phrases.iter().map(|phrase| Look::new(view, phrase, priors(phrase))).collect();
+
+    each_phrase(&mut looks, |look| {
+        let budget = budget(look, if options.exhaustive { SECOND_LOOK } else { 1.0 });
+        if options.exhaustive { look.sweep_all(budget)? } else { look.probe(budget)? }
+        look.examine(budget)
+    })?;
+    let verdict = Verdict::of(view, &looks, &standings(view, &looks, |_| true))?;
+    if !options.exhaustive && verdict.is_none_or(|verdict| verdict.probability() < SECOND_LOOK_BELOW) {
+        each_phrase(&mut looks, |look| {
+            let budget = budget(look, SECOND_LOOK);
+            look.probe(budget)?;
+            look.sweep(&look.promising_lines(budget.swept_steps)?, &[1.0], budget)?;
+            look.examine(budget)
+        })?;
+    }
+
+    if looks.len() > 1 {
+        let leaders = standings(view, &looks, |_| true);
+        let lines: Vec<u32> = leaders.iter().take(SHARED_LEADERS).map(|standing| standing.best.alignment.passage.line).collect();
+        each_phrase(&mut looks, |look| look.examine_lines(&lines))?;
+    }
+    Ok(looks)
+}
+
+/// Takes a step for each phrase. A single phrase wakes no threads.
+fn each_phrase(looks: &mut [Look<'_>], step: impl Fn(&mut Look<'_>) -> Result<()> + Send + Sync) -> Result<()> {
+    match looks {
+        [only] => step(only),
+        _ => looks.par_iter_mut().try_for_each(step),
+    }
+}
+
+fn answer(view: &View, looks: &[Look<'_>], options: &QueryOptions) -> Result<Answer> {
+    let mut answer = Answer::default();
+    looks.iter().for_each(|look| answer.work += look.work);
+    let standings = standings(view, looks, |_| true);
+    let Some(verdict) = Verdict::of(view, looks, &standings)? else { return Ok(answer) };
+    answer.confident = verdict.probability() >= CONFIDENT;
+
+    let mut matches = Vec::new();
+    for (standing, confidence) in standings.iter().zip(verdict.probabilities(&standings)) {
+        if matches.len() >= options.top && matches.last().is_none_or(|&(lead, _)| lead > standing.lead) {
+            break;
+        }
+        let described = report::describe(view, looks, standing, options.overlays)?;
+        matches.extend(described.map(|found| (standing.lead, Match { confidence, ..found })));
+    }
+    // Different files can hold the very same line; their names then settle the order.
+    matches.sort_by(|(a_lead, a), (b_lead, b)| b_lead.total_cmp(a_lead).then_with(|| (&a.name, &a.path).cmp(&(&b.name, &b.path))));
+    answer.matches = (1..=options.top).zip(matches).map(|(rank, (_, found))| Match { rank, ..found }).collect();
+    Ok(answer)
+}

@@ -2,6 +2,8 @@
 
 use serde::Deserialize;
 
+use crate::{Error, Result};
+
 /// Where in the song the singer says the hum begins.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
@@ -33,5 +35,17 @@ pub struct QueryOptions {
 impl Default for QueryOptions {
     fn default() -> Self {
         Self { top: 10, effort: 1.0, exhaustive: false, priors: true, from: None, overlays: false }
+    }
+}
+
+impl QueryOptions {
+    /// The efforts that a query may ask for.
+    pub const EFFORTS: std::ops::RangeInclusive<f32> = 0.01..=100.0;
+
+    pub(super) fn check(&self) -> Result<()> {
+        if Self::EFFORTS.contains(&self.effort) {
+            return Ok(());
+        }
+        Err(Error::Refused(format!("the effort must be from {} to {}", Self::EFFORTS.start(), Self::EFFORTS.end())))
     }
 }

@@ -1,1 +1,0 @@
-//! Scores a database against hums whose songs are known.

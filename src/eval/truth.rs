@@ -1,0 +1,67 @@
+//! The truth file: a row for each query, with its path and the name of its song.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use crate::read::table;
+use crate::{Error, Result};
+
+/// A query whose song is known.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Case {
+    /// The query's file.
+    pub query: PathBuf,
+    /// The right song's name.
+    pub song: String,
+}
+
+/// Reads a truth file. Its paths are relative to the file itself.
+pub fn read_truth(path: &Path) -> Result<Vec<Case>> {
+    let bytes = fs::read(path).map_err(Error::io(path))?;
+    let text = table::text(&bytes);
+    let folder = path.parent().unwrap_or(Path::new(""));
+    let refuse = |cause: String| Error::Unreadable(format!("{}: {cause}", path.display()));
+    let mut cases = Vec::new();
+    for row in table::rows(&text).filter(|row| !row.cell(0).starts_with('#')) {
+        let cells: Vec<&str> = row.cells().filter(|cell| !cell.is_empty()).collect();
+        let query = folder.join(cells[0].replace('\\', "/"));
+        let names_a_file = query.is_file() || (cells.len() > 1 && query.extension().is_some());
+        match cells[..] {
+            // A title or a header.
+            _ if cases.is_empty() && !names_a_file => {}
+            [_, song, ..] => cases.push(Case { query, song: song.to_owned() }),
+            _ => return Err(refuse(format!("line {} needs a query's path, a tab and a song's name", row.line))),
+        }
+    }
+    if cases.is_empty() {
+        return Err(refuse("no queries; each line needs a query's path, a tab and a song's name".into()));
+    }
+    Ok(cases)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(text: &str) -> Result<Vec<(String, String)>> {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("truth.tsv");
+        fs::write(&path, text).unwrap();
+        let relative = |case: Case| (case.query.strip_prefix(&folder).unwrap().display().to_string(), case.song);
+        Ok(read_truth(&path)?.into_iter().map(relative).collect())
+    }
+
+    #[test]
+    fn a_spreadsheets_file_reads_like_a_clean_one() {
+        let clean = read("hums/a.wav\tFrère Jacques\nhums/b.wav\t007\n").unwrap();
+        assert_eq!(clean, [("hums/a.wav".into(), "Frère Jacques".into()), ("hums/b.wav".into(), "007".into())]);
+        let saved = "\u{feff}My hums;\r\n;\r\nQuery;Song\r\nhums\\a.wav;\"Frère Jacques\"\r\n\r\nhums\\b.wav; 007\r\n";
+        assert_eq!(read(saved).unwrap(), clean);
+    }
+
+    #[test]
+    fn a_row_without_a_song_is_named() {
+        assert!(read("a.wav\tone\nb.wav\tone\nc.wav\n").unwrap_err().to_string().contains("line 3"));
+        assert!(read("\n").unwrap_err().to_string().contains("no queries"));
+    }
+}

@@ -1,0 +1,143 @@
+//! Aligns a phrase with passages, or with whole lines, by [`dtw`](super::dtw).
+
+use super::Work;
+use super::dtw::{LANES, Reach, Warper};
+use super::passage::{PACES, Passage};
+use super::phrase::Phrase;
+use crate::Result;
+use crate::contour::Contour;
+use crate::store::View;
+
+/// A path may stray from its passage by this many steps,
+const LEAST_SLACK: usize = 8;
+/// and by one in this many of the phrase's.
+const STEPS_PER_SLACK: usize = 16;
+/// The columns of a lane when whole lines are aligned.
+const SWEEP_COLUMNS: usize = 1024;
+const SWEEP_PACE: f32 = 1.0;
+
+/// A passage with the line's step for each step of the phrase.
+pub(super) struct Alignment {
+    pub passage: Passage,
+    pub path: Vec<usize>,
+}
+
+/// Aligns the phrase near each passage. The passages are refitted to their paths, and take their costs.
+pub(super) fn near(view: &View, phrase: &Phrase, passages: &[Passage], work: &mut Work) -> Result<Vec<Alignment>> {
+    let slack = LEAST_SLACK + phrase.len() / STEPS_PER_SLACK;
+    let mut warper = Warper::new(phrase, Reach::Band { width: 2 * slack + 1 });
+    let columns = 0..warper.columns();
+    let step_of = |passage: &Passage, contour: Contour<'_>, column: usize| {
+        ((passage.at(column as f32 - slack as f32) + 0.5) as usize).min(contour.steps() - 1)
+    };
+    let mut alignments = Vec::with_capacity(passages.len());
+    for batch in passages.chunks(LANES) {
+        let contours = batch.iter().map(|passage| view.contour(passage.line)).collect::<Result<Vec<_>>>()?;
+        for (lane, (passage, &contour)) in batch.iter().zip(&contours).enumerate() {
+            warper.load(lane, columns.clone(), contour, passage.key, |column| step_of(passage, contour, column));
+        }
+        warper.run();
+        for (lane, (passage, &contour)) in batch.iter().zip(&contours).enumerate() {
+            let (cost, end) = warper.best_end(lane, columns.clone());
+            let mut path = warper.path(lane, end);
+            path.iter_mut().for_each(|column| *column = step_of(passage, contour, *column));
+            alignments.push(Alignment::new(phrase, passage.line, contour, path, cost));
+        }
+    }
+    work.candidates += passages.len() as u64;
+    Ok(alignments)
+}
+
+/// A stretch of a line that lies in one lane.
+struct Strip<'a> {
+    line: u32,
+    contour: Contour<'a>,
+    lane: usize,
+    columns: std::ops::Range<usize>,
+    /// The position in the line, in columns, of the first of `columns`.
+    skipped: usize,
+}
+
+impl Strip<'_> {
+    fn step_of(&self, column: usize, pace: f32) -> usize {
+        let position = self.skipped + column.saturating_sub(self.columns.start);
+        ((position as f32 * pace) as usize).min(self.contour.steps() - 1)
+    }
+}
+
+/// The best passages of `lines`, wherever they begin and in whatever key, at tempos around `pace`.
+pub(super) fn anywhere(view: &View, phrase: &Phrase, lines: &[u32], pace: f32, work: &mut Work) -> Result<Vec<Passage>> {
+    let pace = pace * SWEEP_PACE;
+    let mut warper = Warper::new(phrase, Reach::Anywhere { columns: SWEEP_COLUMNS });
+    let overlap = 3 * phrase.len() / 2;
+    let mut passages = Vec::new();
+    let mut strips = Vec::new();
+    let mut align = |strips: &mut Vec<Strip<'_>>| {
+        for strip in strips.iter() {
+            warper.load(strip.lane, strip.columns.clone(), strip.contour, 0, |column| strip.step_of(column, pace));
+        }
+        warper.run();
+        for strip in strips.drain(..) {
+            let (cost, end) = warper.best_end(strip.lane, strip.columns.clone());
+            let path = warper.path(strip.lane, end).into_iter().map(|column| strip.step_of(column, pace)).collect();
+            passages.push(Alignment::new(phrase, strip.line, strip.contour, path, cost).passage);
+        }
+    };
+
+    let (mut lane, mut filled) = (0, 0);
+    for &line in lines {
+        let contour = view.contour(line)?;
+        let columns = (contour.steps() as f32 / pace) as usize;
+        let mut skipped = 0;
+        loop {
+            if columns - skipped > SWEEP_COLUMNS - filled && SWEEP_COLUMNS - filled < overlap + phrase.len() {
+                (lane, filled) = ((lane + 1) % LANES, 0);
+                if lane == 0 {
+                    align(&mut strips);
+                }
+            }
+            let taken = (columns - skipped).min(SWEEP_COLUMNS - filled);
+            strips.push(Strip { line, contour, lane, columns: filled..filled + taken, skipped });
+            filled += taken;
+            if skipped + taken == columns {
+                break;
+            }
+            skipped += taken - overlap;
+        }
+        work.bytes_read += contour.bytes().len() as u64;
+    }
+    align(&mut strips);
+    work.candidates += lines.len() as u64;
+    Ok(passages)
+}
+
+impl Alignment {
+    fn new(phrase: &Phrase, line: u32, contour: Contour<'_>, path: Vec<usize>, cost: u16) -> Self {
+        let steps = path.len() as f32;
+        let middle = (steps - 1.0) / 2.0;
+        let first = path[0];
+        let (mut sum, mut moment) = (0, 0);
+        for (row, &step) in path.iter().enumerate() {
+            (sum, moment) = (sum + (step - first), moment + row * (step - first));
+        }
+        let pace = (moment as f32 - middle * sum as f32) / (steps * (steps * steps - 1.0) / 12.0);
+        let pace = pace.clamp(*PACES.start(), *PACES.end());
+        let origin = first as f32 + sum as f32 / steps - pace * middle;
+        let key = commonest_key(phrase, contour, &path);
+        Self { passage: Passage { line, origin, pace, key, cost: cost.into() }, path }
+    }
+}
+
+/// The centre of the densest few semitones among the differences of pitch class along `path`.
+fn commonest_key(phrase: &Phrase, contour: Contour<'_>, path: &[usize]) -> u8 {
+    const BINS: usize = 16;
+    const BIN_LEVELS: usize = 256 / BINS;
+    let classes = contour.classes();
+    let differences = || path.iter().zip(&phrase.classes).map(|(&step, class)| class.wrapping_sub(classes[step]));
+    let mut counts = [0_u16; BINS];
+    differences().for_each(|difference| counts[usize::from(difference) / BIN_LEVELS] += 1);
+    let density = |bin: usize| counts[(bin + BINS - 1) % BINS] + 2 * counts[bin] + counts[(bin + 1) % BINS];
+    let peak = ((0..BINS).max_by_key(|&bin| density(bin)).unwrap_or(0) * BIN_LEVELS + BIN_LEVELS / 2) as u8;
+    let pull: i32 = differences().map(|difference| i32::from((difference.wrapping_sub(peak) as i8).clamp(-32, 32))).sum();
+    peak.wrapping_add((pull / path.len() as i32) as u8)
+}

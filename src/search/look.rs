@@ -1,0 +1,155 @@
+//! The search for one phrase: probe, extend, align, measure.
+
+use std::collections::HashSet;
+
+use rayon::prelude::*;
+
+use super::align::{self, Alignment};
+use super::budget::Budget;
+use super::evidence::{self, Evidence};
+use super::model::RANKER;
+use super::passage::{Passage, cheapest};
+use super::phrase::Phrase;
+use super::priors::Priors;
+use super::{Work, extend, seed};
+use crate::Result;
+use crate::store::View;
+
+/// The most passages of one line that are aligned.
+const PLACES_PER_LINE: usize = 3;
+/// Hits within this many steps of each other are extended once.
+const SAME_HIT: f32 = 2.0;
+/// Lines that one thread sweeps at a time.
+const SWEEP_LINES: usize = 1024;
+/// The tempos around which an exhaustive search aligns; each reaches the next.
+const EXHAUSTIVE_PACES: [f32; 3] = [0.62, 1.0, 1.6];
+
+/// A passage that was measured.
+pub(super) struct Candidate {
+    /// The number of the melody's first line.
+    pub melody: u32,
+    pub alignment: Alignment,
+    pub evidence: Evidence,
+    /// The log odds that the priors give its place.
+    pub prior: f32,
+    /// Its log odds against the phrase's other candidates, priors included.
+    pub score: f32,
+}
+
+/// What has been found for one phrase so far.
+pub(super) struct Look<'a> {
+    view: &'a View,
+    pub phrase: &'a Phrase,
+    priors: Priors,
+    /// The hits of the latest probes, extended.
+    pub hits: Vec<Passage>,
+    /// Every passage that was aligned.
+    pub aligned: Vec<Passage>,
+    /// The best candidate of each melody, best first.
+    pub candidates: Vec<Candidate>,
+    pub work: Work,
+}
+
+impl<'a> Look<'a> {
+    pub fn new(view: &'a View, phrase: &'a Phrase, priors: Priors) -> Self {
+        Self { view, phrase, priors, hits: Vec::new(), aligned: Vec::new(), candidates: Vec::new(), work: Work::default() }
+    }
+
+    /// Looks among the postings that collide with the phrase.
+    pub fn probe(&mut self, budget: Budget) -> Result<()> {
+        let hits = seed::passages(self.view, self.phrase, budget.probes, budget.hits, &mut self.work)?;
+        self.follow(hits, budget)
+    }
+
+    /// Extends `hits` and aligns the best of them.
+    pub fn follow(&mut self, mut hits: Vec<Passage>, budget: Budget) -> Result<()> {
+        let steps = self.phrase.len();
+        hits.sort_unstable_by_key(|hit| (hit.line, hit.place()));
+        hits.dedup_by(|hit, kept| hit.is_near(kept, steps, SAME_HIT) && hit.key.wrapping_sub(kept.key).wrapping_add(4) <= 8);
+        extend::score(self.view, self.phrase, &mut hits, &mut self.work)?;
+        hits.iter_mut().for_each(|hit| self.priors.discount(hit));
+        let shortlist = cheapest(self.view, hits.clone(), steps, budget.aligned, PLACES_PER_LINE);
+        self.hits = hits;
+        self.align(&shortlist)
+    }
+
+    /// The lines that collided, the most promising first, as far as they add up to `steps`.
+    pub fn promising_lines(&self, steps: usize) -> Result<Vec<u32>> {
+        if self.view.live_contour_bytes() <= 2 * steps as u64 {
+            return Ok(live_lines(self.view));
+        }
+        let (mut lines, mut total) = (Vec::new(), 0);
+        for hit in cheapest(self.view, self.hits.clone(), self.phrase.len(), usize::MAX, 1) {
+            total += self.view.contour(hit.line)?.steps();
+            if total > steps && !lines.is_empty() {
+                break;
+            }
+            lines.push(hit.line);
+        }
+        Ok(lines)
+    }
+
+    /// Aligns the phrase with the whole of each of `lines`.
+    pub fn sweep(&mut self, lines: &[u32], paces: &[f32], budget: Budget) -> Result<()> {
+        let (view, phrase, priors) = (self.view, self.phrase, self.priors);
+        let keep = |passages| cheapest(view, passages, phrase.len(), budget.aligned, PLACES_PER_LINE);
+        for &pace in paces {
+            let swept = lines.par_chunks(SWEEP_LINES).map(|lines| {
+                let mut work = Work::default();
+                let mut passages = align::anywhere(view, phrase, lines, pace, &mut work)?;
+                passages.iter_mut().for_each(|passage| priors.discount(passage));
+                Ok((keep(passages), work))
+            });
+            let (passages, work): (Vec<_>, Vec<_>) = swept.collect::<Result<Vec<_>>>()?.into_iter().unzip();
+            work.into_iter().for_each(|work| self.work += work);
+            self.align(&keep(passages.concat()))?;
+        }
+        Ok(())
+    }
+
+    /// Aligns the phrase with every song.
+    pub fn sweep_all(&mut self, budget: Budget) -> Result<()> {
+        self.sweep(&live_lines(self.view), &EXHAUSTIVE_PACES, budget)
+    }
+
+    fn align(&mut self, passages: &[Passage]) -> Result<()> {
+        for Alignment { mut passage, .. } in align::near(self.view, self.phrase, passages, &mut self.work)? {
+            self.priors.discount(&mut passage);
+            self.aligned.push(passage);
+        }
+        Ok(())
+    }
+
+    /// Measures and ranks the best passages that were aligned.
+    pub fn examine(&mut self, budget: Budget) -> Result<()> {
+        let best = cheapest(self.view, self.aligned.clone(), self.phrase.len(), budget.examined, 1);
+        self.measure(&best)
+    }
+
+    /// Measures and ranks the best passage of each of `lines`.
+    pub fn examine_lines(&mut self, lines: &[u32]) -> Result<()> {
+        let swept = align::anywhere(self.view, self.phrase, lines, 1.0, &mut self.work)?;
+        self.measure(&cheapest(self.view, swept, self.phrase.len(), lines.len(), 1))
+    }
+
+    /// Aligns `passages` again at their refitted tempo and key, and ranks them among the candidates.
+    fn measure(&mut self, passages: &[Passage]) -> Result<()> {
+        let view = self.view;
+        for alignment in align::near(view, self.phrase, passages, &mut Work::default())? {
+            let contour = view.contour(alignment.passage.line)?;
+            let evidence = evidence::measure(self.phrase, contour, &alignment);
+            let prior = self.priors.odds(contour, alignment.path[0]);
+            let melody = view.melody_of(alignment.passage.line);
+            self.candidates.push(Candidate { melody, alignment, prior, score: RANKER.apply(&evidence) + prior, evidence });
+        }
+        let content = |candidate: &Candidate| view.line_checksum(candidate.alignment.passage.line);
+        self.candidates.sort_by(|a, b| b.score.total_cmp(&a.score).then_with(|| content(a).cmp(&content(b))));
+        let mut seen = HashSet::new();
+        self.candidates.retain(|candidate| seen.insert(candidate.melody));
+        Ok(())
+    }
+}
+
+fn live_lines(view: &View) -> Vec<u32> {
+    (0..view.line_count()).filter(|&line| view.is_live(line)).collect()
+}

@@ -1,0 +1,85 @@
+//! Where people tend to begin: at a song's start, at a phrase's start, or at a chorus.
+
+use super::passage::Passage;
+use super::{HumStart, QueryOptions};
+use crate::contour::{CHANGE, Contour, MARGIN, ONSET, VOICED};
+
+/// Log odds added for each kind of place.
+const SONG_START: f32 = 2.0;
+const PHRASE_START: f32 = 0.7;
+const CHORUS: f32 = 0.3;
+/// Log odds added for the kind of place that the singer names.
+const STATED: f32 = 6.0;
+/// The share of its cost that the early stages forgive a passage for each unit of log odds.
+const COST_PER_ODDS: f32 = 0.05;
+
+/// A passage within this many steps of the first note begins there.
+const START_REACH: f32 = 10.0;
+/// A phrase begins after a rest or a note of this many steps.
+const PHRASE_GAP: usize = 4;
+const LONG_NOTE: usize = 12;
+/// A passage is a chorus if this many of its first intervals come again.
+const CHORUS_INTERVALS: usize = 8;
+
+/// The log odds that a query gives each kind of place.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Priors {
+    song_start: f32,
+    phrase_start: f32,
+    chorus: f32,
+}
+
+impl Priors {
+    /// The priors of a hum's first phrase. Its later phrases have none.
+    pub fn of(options: &QueryOptions) -> Self {
+        let usual = Self { song_start: SONG_START, phrase_start: PHRASE_START, chorus: CHORUS };
+        let base = if options.priors { usual } else { Self::default() };
+        match options.from {
+            Some(HumStart::Start) => Self { song_start: STATED, ..base },
+            Some(HumStart::Chorus) => Self { song_start: 0.0, chorus: STATED, ..base },
+            None => base,
+        }
+    }
+
+    /// Lowers the cost of a passage at its song's start, which needs no look at the contour.
+    pub fn discount(&self, passage: &mut Passage) {
+        if is_song_start(passage.origin) {
+            passage.cost = (passage.cost as f32 * (1.0 - COST_PER_ODDS * self.song_start)) as u32;
+        }
+    }
+
+    /// The log odds of beginning at `step` of `contour`.
+    pub fn odds(&self, contour: Contour<'_>, step: usize) -> f32 {
+        let place = if is_song_start(step as f32) {
+            self.song_start.max(self.phrase_start)
+        } else {
+            self.phrase_start * f32::from(is_phrase_start(contour, step))
+        };
+        place + if self.chorus > 0.0 { self.chorus * repeats(contour, step).min(2) as f32 / 2.0 } else { 0.0 }
+    }
+}
+
+fn is_song_start(step: f32) -> bool {
+    (step - MARGIN as f32).abs() <= START_REACH
+}
+
+fn is_phrase_start(contour: Contour<'_>, step: usize) -> bool {
+    let mut onsets = (step.saturating_sub(3)..contour.steps().min(step + 3)).filter(|&step| contour.is(step, ONSET));
+    onsets.any(|onset| {
+        let before = |steps: usize| onset.saturating_sub(steps)..onset;
+        !before(PHRASE_GAP).any(|step| contour.is(step, VOICED)) || !before(LONG_NOTE).any(|step| contour.is(step, ONSET))
+    })
+}
+
+/// How many other times the line has the intervals that follow `step`.
+fn repeats(contour: Contour<'_>, step: usize) -> usize {
+    const SAME_INTERVAL: u8 = 16;
+    // A note's second step is past most of a singer's glide.
+    let settled = |change: usize| contour.classes()[(change + usize::from(!contour.is((change + 1).min(contour.steps() - 1), CHANGE))).min(contour.steps() - 1)];
+    let changes: Vec<usize> = contour.changes().collect();
+    let intervals: Vec<u8> = changes.array_windows().map(|&[a, b]| settled(b).wrapping_sub(settled(a))).collect();
+    let first = changes.partition_point(|&change| change < step);
+    let Some(opening) = intervals.get(first..first + CHORUS_INTERVALS) else { return 0 };
+    let same = |other: &&[u8]| other.iter().zip(opening).all(|(a, b)| (a.wrapping_sub(*b) as i8).unsigned_abs() <= SAME_INTERVAL);
+    intervals.windows(CHORUS_INTERVALS).filter(same).count() - 1
+}

@@ -1,0 +1,131 @@
+//! Reads the cells that the phrase's windows collide with, and keeps each window's nearest postings.
+
+use fearless_simd::{Level, dispatch, prelude::*, u8x64};
+use fearless_simd_macros::simd;
+
+use super::Work;
+use super::passage::{PACES, Passage};
+use super::phrase::Phrase;
+use crate::Result;
+use crate::index::{Bucket, Cell, DIMS, Probe, Probes, Window};
+use crate::store::View;
+
+const LANES: usize = 64;
+/// One value of a vector adds at most this to a distance, so that a wrong note is not fatal.
+const WORST_VALUE: u8 = 16;
+/// No posting further than this is a hit.
+const WORST_DISTANCE: u8 = 110;
+const HIT_POWER: f32 = 0.5;
+
+/// Passages from the postings nearest to the phrase: about `hits` of them, out of `probes` cells.
+pub(super) fn passages(view: &View, phrase: &Phrase, probes: usize, hits: usize, work: &mut Work) -> Result<Vec<Passage>> {
+    let params = view.params();
+    let windows = params.windows(&phrase.trace);
+    let depth = params.bucket_depth(view.live_postings());
+    let mut probes: Vec<Probe> = Probes::new(params, &windows, depth).take(probes).collect();
+    probes.sort_unstable();
+    let by_cell: Vec<&[Probe]> = probes.chunk_by(|a, b| a.cell == b.cell).collect();
+    let cells: Vec<Cell> = by_cell.iter().map(|probes| probes[0].cell).collect();
+
+    let mut shares = vec![0.0_f32; windows.len()];
+    probes.iter().for_each(|probe| shares[probe.window] += 1.0);
+    shares.iter_mut().for_each(|share| *share = share.powf(HIT_POWER));
+    let hits_per_share = hits as f32 / shares.iter().sum::<f32>();
+    let mut nearest: Vec<Nearest> = shares.iter().map(|share| Nearest::new((share * hits_per_share).ceil() as usize)).collect();
+
+    let level = Level::new();
+    let mut close = Vec::new();
+    let reads = view.read_cells(&cells, &mut |cell, bucket, first_line| {
+        for probe in by_cell[cell] {
+            let (window, nearest) = (&windows[probe.window], &mut nearest[probe.window]);
+            work.postings += bucket.len() as u64;
+            close.clear();
+            dispatch!(level, simd => scan(simd, bucket, &window.segment.vector, nearest.worst, &mut close));
+            for &(row, distance) in &close {
+                let (line, span, key) = bucket.place(row);
+                let passage = passage(window, first_line + line, span, key, distance);
+                if PACES.contains(&passage.pace) && view.is_live(passage.line) {
+                    nearest.push(passage);
+                }
+            }
+        }
+    })?;
+    work.keys += reads.keys;
+    work.bytes_read += reads.bytes;
+    Ok(nearest.into_iter().flat_map(|nearest| nearest.finish(view)).collect())
+}
+
+/// A hit fixes the position, tempo and key of the whole phrase.
+pub(super) fn passage(window: &Window, line: u32, span: u32, key: u8, distance: u8) -> Passage {
+    let pace = (span & 0xff) as f32 / window.segment.steps as f32;
+    let origin = (span >> 8) as f32 - pace * window.segment.start as f32;
+    Passage { line, origin, pace, key: window.segment.key.wrapping_sub(key), cost: distance.into() }
+}
+
+/// Appends the row and distance of each posting of `bucket` within `worst` of `vector`.
+#[simd]
+fn scan<S: Simd>(simd: S, bucket: &Bucket<'_>, vector: &[u8; DIMS], worst: u8, close: &mut Vec<(usize, u8)>) {
+    let columns: [&[u8]; DIMS] = std::array::from_fn(|dim| bucket.column(dim));
+    for first in (0..bucket.len()).step_by(LANES) {
+        let mut distances = u8x64::splat(simd, 0);
+        for (column, &value) in columns.iter().zip(vector) {
+            let stored = match column[first..].first_chunk() {
+                Some(chunk) => u8x64::load_array_ref(simd, chunk),
+                None => u8x64::load_array(simd, padded(&column[first..])),
+            };
+            distances += (stored.max(value) - stored.min(value)).min(WORST_VALUE);
+        }
+        let mut lanes = distances.simd_le(worst).to_bitmask() & (u64::MAX >> LANES.saturating_sub(bucket.len() - first));
+        while lanes != 0 {
+            let lane = lanes.trailing_zeros() as usize;
+            close.push((first + lane, distances.as_slice()[lane]));
+            lanes &= lanes - 1;
+        }
+    }
+}
+
+#[cold]
+fn padded(bytes: &[u8]) -> [u8; LANES] {
+    std::array::from_fn(|lane| bytes.get(lane).copied().unwrap_or(0))
+}
+
+/// One window's nearest postings. What it ends with does not depend on the order they came in.
+struct Nearest {
+    wanted: usize,
+    worst: u8,
+    passages: Vec<Passage>,
+    trim_at: usize,
+}
+
+impl Nearest {
+    fn new(wanted: usize) -> Self {
+        Self { wanted, worst: WORST_DISTANCE, passages: Vec::new(), trim_at: 2 * wanted }
+    }
+
+    fn push(&mut self, passage: Passage) {
+        self.passages.push(passage);
+        if self.passages.len() >= self.trim_at {
+            self.trim();
+            self.trim_at = 2 * self.passages.len();
+        }
+    }
+
+    /// Keeps the wanted number and whatever ties with the last of them.
+    fn trim(&mut self) {
+        if self.passages.len() > self.wanted {
+            let worst = self.passages.select_nth_unstable_by_key(self.wanted - 1, |passage| passage.cost).1.cost;
+            self.passages.retain(|passage| passage.cost <= worst);
+            self.worst = worst as u8;
+        }
+    }
+
+    fn finish(mut self, view: &View) -> Vec<Passage> {
+        self.trim();
+        let most = 4 * self.wanted;
+        if self.passages.len() > most {
+            self.passages.sort_by_cached_key(|passage| (passage.cost, view.line_checksum(passage.line), passage.place()));
+            self.passages.truncate(most);
+        }
+        self.passages
+    }
+}
