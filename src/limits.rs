@@ -17,7 +17,10 @@ pub const NOTATION_BYTES: u64 = 64 << 20;
 /// The largest pitch track: [`SONG_SECONDS`] at a hop of 2.9 ms fits.
 pub const PITCH_TRACK_BYTES: u64 = 512 << 20;
 
-/// The most notes in a file, all its parts together.
+/// The most rows in a pitch track.
+pub const TRACK_ROWS: usize = 8_000_000;
+
+/// The most notes in a file, all its parts together. Lyrics and changes of tempo count as notes.
 pub const NOTES: usize = 2_000_000;
 
 /// The most lines that are indexed for one song.
@@ -54,9 +57,19 @@ pub fn check_bytes(bytes: u64, limit: u64) -> Result<()> {
 }
 
 /// Refuses a file of more than [`NOTES`] notes.
-pub fn check_notes(notes: usize) -> Result<()> {
+pub(crate) fn check_notes(notes: usize) -> Result<()> {
     if notes <= NOTES {
         return Ok(());
     }
     Err(Error::TooLarge(format!("the file has more than the limit of {NOTES} notes; split it into parts")))
+}
+
+/// Refuses a pitch track of more than [`TRACK_ROWS`] rows.
+pub(crate) fn check_track_rows(rows: usize) -> Result<()> {
+    if rows <= TRACK_ROWS {
+        return Ok(());
+    }
+    Err(Error::TooLarge(format!(
+        "the pitch track has more than the limit of {TRACK_ROWS} rows; use a longer hop"
+    )))
 }

@@ -1,0 +1,98 @@
+//! What kind of file this is.
+
+use std::path::Path;
+
+use super::{melody_file, pitch_track, table, ultrastar};
+use crate::limits;
+
+/// How much of a file [`Format::of`] needs.
+pub const HEAD_BYTES: usize = 4096;
+
+/// The kinds of file that hold music.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Format {
+    /// A standard MIDI file, also as karaoke or inside RIFF.
+    Midi,
+    /// A table of times and frequencies, or a `.pv` file.
+    PitchTrack,
+    /// UltraStar karaoke notes.
+    UltraStar,
+    /// What `qbhdb extract` writes.
+    MelodyFile,
+    /// A recording.
+    Audio,
+}
+
+impl Format {
+    /// The format of the file called `name` that begins with `head`, or `None` if it is not music.
+    ///
+    /// The content decides. Where it says nothing the extension does, so that a damaged song is
+    /// reported and not passed over.
+    pub fn of(name: &Path, head: &[u8]) -> Option<Self> {
+        let head = &head[..head.len().min(HEAD_BYTES)];
+        // The `._*` files in which macOS keeps attributes have their song's extension.
+        if head.starts_with(&[0, 5, 0x16, 7]) {
+            return None;
+        }
+        let extension = extension(name);
+        Self::of_signature(head)
+            .or_else(|| Self::of_text(head, &extension))
+            .or_else(|| Self::of_extension(&extension))
+    }
+
+    /// The size of the largest file that is read. Recordings are streamed, and limited by their duration.
+    pub fn byte_limit(self) -> u64 {
+        match self {
+            Self::Midi | Self::UltraStar | Self::MelodyFile => limits::NOTATION_BYTES,
+            Self::PitchTrack => limits::PITCH_TRACK_BYTES,
+            Self::Audio => u64::MAX,
+        }
+    }
+
+    fn of_signature(head: &[u8]) -> Option<Self> {
+        let tag = |at: usize| head.get(at..at + 4).unwrap_or_default();
+        match (tag(0), tag(4), tag(8)) {
+            (b"MThd", ..) | (b"RIFF", _, b"RMID") => Some(Self::Midi),
+            _ if head.starts_with(melody_file::MAGIC) => Some(Self::MelodyFile),
+            // Cover pictures in the same container as m4a.
+            (_, b"ftyp", b"avif" | b"avis" | b"heic" | b"heix" | b"mif1" | b"msf1") => None,
+            (b"RIFF" | b"RF64", _, b"WAVE")
+            | (b"FORM", _, b"AIFF" | b"AIFC")
+            | (b"fLaC" | b"OggS" | b"caff" | b"\x1a\x45\xdf\xa3" | [b'I', b'D', b'3', 2..=4], ..)
+            | (_, b"ftyp", _)
+            // An MPEG layer 3 or ADTS frame.
+            | ([0xff, 0xe2 | 0xe3 | 0xf0..=0xf3 | 0xf8..=0xfb, ..], ..) => Some(Self::Audio),
+            _ => None,
+        }
+    }
+
+    fn of_text(head: &[u8], extension: &str) -> Option<Self> {
+        let text = table::text(head);
+        if text.contains('\0') {
+            return None;
+        }
+        if ultrastar::is_ultrastar(&text) {
+            return Some(Self::UltraStar);
+        }
+        // Lists of numbers are common, so only a name that leaves it open makes one a `.pv` file.
+        let is_track = pitch_track::is_table(&text) || (extension.is_empty() && pitch_track::is_pv(&text));
+        is_track.then_some(Self::PitchTrack)
+    }
+
+    fn of_extension(extension: &str) -> Option<Self> {
+        match extension {
+            "mid" | "midi" | "kar" | "rmi" | "smf" => Some(Self::Midi),
+            "pv" | "f0" => Some(Self::PitchTrack),
+            "melody" => Some(Self::MelodyFile),
+            "wav" | "wave" | "mp3" | "mp2" | "flac" | "ogg" | "oga" | "opus" | "m4a" | "m4b" | "mp4"
+            | "aac" | "webm" | "weba" | "mka" | "aif" | "aiff" | "aifc" | "caf" => Some(Self::Audio),
+            // We cannot decode these, and their owner should hear of it.
+            "wma" | "ape" | "wv" | "mpc" | "dsf" | "amr" => Some(Self::Audio),
+            _ => None,
+        }
+    }
+}
+
+pub(super) fn extension(name: &Path) -> String {
+    name.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
+}
