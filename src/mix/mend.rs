@@ -2,11 +2,11 @@
 
 use super::centre::HOP_S;
 use super::tracking::register;
-use crate::melody::Line;
+use crate::melody::{Line, median};
 
 /// A step from one frame to the next that is no glide.
 const JUMP_SEMITONES: f32 = 1.5;
-const SHORTEST_FRAMES: f32 = 4.0;
+const SHORTEST_FRAMES: f32 = 5.0;
 const REGISTER_FRAMES: f32 = 150.0;
 /// A stretch this far from the register around it has slipped by an octave.
 const SLIP_SEMITONES: f32 = 9.0;
@@ -24,6 +24,7 @@ pub(crate) fn line(mut pitch: Vec<f32>) -> Line {
         run[keep..].fill(0.0);
     }
     bridge_gaps(&mut pitch);
+    level_wobble(&mut pitch);
     let points: Vec<(f64, f32)> =
         pitch.iter().enumerate().map(|(i, &pitch)| (i as f64 * HOP_S, pitch)).collect();
     Line::from_track(&points, HOP_S)
@@ -43,6 +44,20 @@ fn fold_octaves(pitch: &mut [f32]) {
             stretch.iter_mut().for_each(|pitch| *pitch -= 12.0 * (offset / 12.0).round());
         }
         start += stretch.len();
+    }
+}
+
+const WOBBLE_FRAMES: f32 = 5.0;
+/// A running median takes out vibrato and scoops, and leaves the steps between notes.
+fn level_wobble(pitch: &mut [f32]) {
+    let reach = WOBBLE_FRAMES as usize;
+    let mut window = Vec::new();
+    for run in pitch.chunk_by_mut(|a, b| (*a > 0.0) == (*b > 0.0)) {
+        let raw = run.to_vec();
+        for (i, pitch) in run.iter_mut().enumerate() {
+            raw[i.saturating_sub(reach)..raw.len().min(i + reach + 1)].clone_into(&mut window);
+            *pitch = median(&mut window).unwrap_or(0.0);
+        }
     }
 }
 

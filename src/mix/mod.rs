@@ -69,9 +69,7 @@ impl Analyser {
 
 /// Hands `keep` the centre channel of a sound file, band-passed to 300–3,000 Hz, piece by piece at [`RATE`].
 pub fn centre_channel(path: &Path, mut keep: impl FnMut(&[f32])) -> Result<()> {
-    let filter = |excerpt: crate::audio::Stereo| {
-        Ok(centre::STFT.synthesise(&centre::spectra(&excerpt), excerpt.len()))
-    };
+    let filter = |excerpt: crate::audio::Stereo| Ok(centre::samples(&excerpt));
     excerpts::for_each(&mut Stream::open(path, RATE)?, filter, |samples| {
         keep(&excerpts::core(samples, 1.0 / f64::from(RATE)).collect::<Vec<_>>());
     })

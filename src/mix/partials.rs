@@ -1,26 +1,27 @@
 //! The spectral peaks of each frame, weighed by how much each behaves like part of a voice.
 
-use realfft::num_complex::Complex32;
-
-use super::centre::{BIN_HZ, BINS};
+use super::centre::{BIN_HZ, BINS, Spectra};
 
 /// A peak counts by what it has above this multiple of the mean around it, which leaves drums out.
-const PROMINENCE: f32 = 1.0;
+const PROMINENCE: f32 = 0.7;
 const NEIGHBOUR_BINS: f32 = 12.0;
 /// Peaks this far below the frame's highest are the window's side lobes, or the codec's noise.
 const LEAST_SHARE: f32 = 0.003;
-/// How far the excerpt's overall timbre is levelled out, from 0 to 1.
-const WHITENING: f32 = 0.4;
-const WHITENING_BINS: f32 = 40.0;
-const WHITENING_FLOOR: f32 = 0.02;
+/// A voice's partials count less above this, where vibrato smears them and cymbals cover them.
+const VOICE_TILT_HZ: f32 = 700.0;
+/// Any lead's partials count less below this, where the bass plays.
+const BASS_HZ: f32 = 400.0;
+const BASS_ORDER: f32 = 1.0;
+const LEAD_TILT_HZ: f32 = 2000.0;
+const MASK_FIRST: f32 = 0.0;
 /// The power of the magnitude that is summed; below 1, many weak harmonics beat one strong tone.
 const COMPRESSION: f32 = 0.6;
 
 /// Cells of the grid on which a partial's frequency is compared with that of others, to a bin.
-const CELLS_PER_BIN: f32 = 2.0;
+const CELLS_PER_BIN: f32 = 4.0;
 /// Frames on each side that show whether a partial holds its frequency.
 const HOLD_FRAMES: f32 = 16.0;
-const HELD_DISCOUNT: f32 = 0.8;
+const HELD_DISCOUNT: f32 = 1.2;
 const RECURRING_DISCOUNT: f32 = 1.0;
 /// The least share of its weight that a partial keeps.
 const STEADY_SHARE: f32 = 0.1;
@@ -35,10 +36,15 @@ pub(super) struct Partial {
 }
 
 /// The partials of each frame of `spectra`.
-pub(super) fn find(spectra: &[Complex32]) -> Vec<Vec<Partial>> {
-    let magnitudes: Vec<f32> = spectra.iter().map(|bin| bin.norm_sqr().sqrt()).collect();
-    let gains = whitening(&magnitudes);
-    let mut frames: Vec<_> = magnitudes.chunks(BINS).map(|frame| peaks(frame, &gains)).collect();
+pub(super) fn find(spectra: &Spectra) -> Vec<Vec<Partial>> {
+    let magnitudes: Vec<f32> = spectra
+        .sum
+        .iter()
+        .zip(&spectra.centre_gains)
+        .map(|(bin, g)| bin.norm_sqr().sqrt() * if MASK_FIRST > 0.0 { *g } else { 1.0 })
+        .collect();
+    let frames = magnitudes.chunks(BINS).zip(spectra.centre_gains.chunks(BINS));
+    let mut frames: Vec<_> = frames.map(|(magnitudes, gains)| peaks(magnitudes, gains)).collect();
     discount_steady(&mut frames);
     frames
 }
@@ -58,17 +64,6 @@ pub(super) fn moving_mean(values: &[f32], reach: usize) -> Vec<f32> {
     (0..values.len()).map(mean).collect()
 }
 
-/// A gain for each bin, 1 where the excerpt is loudest.
-fn whitening(magnitudes: &[f32]) -> Vec<f32> {
-    let mut total = vec![0.0; BINS];
-    for frame in magnitudes.chunks(BINS) {
-        total.iter_mut().zip(frame).for_each(|(total, magnitude)| *total += magnitude);
-    }
-    let timbre = moving_mean(&total, WHITENING_BINS as usize);
-    let loudest = timbre.iter().copied().fold(f32::MIN_POSITIVE, f32::max);
-    timbre.iter().map(|level| (level / loudest + WHITENING_FLOOR).powf(-WHITENING)).collect()
-}
-
 fn peaks(magnitudes: &[f32], gains: &[f32]) -> Vec<Partial> {
     let around = moving_mean(magnitudes, NEIGHBOUR_BINS as usize);
     let least = LEAST_SHARE * magnitudes.iter().copied().fold(0.0, f32::max);
@@ -79,8 +74,16 @@ fn peaks(magnitudes: &[f32], gains: &[f32]) -> Vec<Partial> {
             // The fourth root of a Hann window's main lobe is close to a parabola.
             let [below, top, above] = [below, top, above].map(|magnitude| magnitude.sqrt().sqrt());
             let offset = 0.5 * (above - below) / (2.0 * top - below - above).max(f32::MIN_POSITIVE);
-            let weight = (excess * gains[bin]).powf(COMPRESSION);
-            partials.push(Partial { hz: (bin as f32 + offset) * BIN_HZ, weight, voice_weight: weight });
+            let hz = (bin as f32 + offset) * BIN_HZ;
+            let lead_gain = ((1.0 + (BASS_HZ / hz).powf(2.0 * BASS_ORDER))
+                * (1.0 + (hz / LEAD_TILT_HZ).powi(2)))
+            .sqrt()
+            .recip();
+            let voice_gain =
+                if MASK_FIRST > 0.0 { 1.0 } else { gains[bin] } / (1.0 + (hz / VOICE_TILT_HZ).powi(2)).sqrt();
+            let [weight, voice_weight] =
+                [lead_gain, voice_gain].map(|gain| (excess * gain).powf(COMPRESSION));
+            partials.push(Partial { hz, weight, voice_weight });
         }
     }
     partials
@@ -89,20 +92,20 @@ fn peaks(magnitudes: &[f32], gains: &[f32]) -> Vec<Partial> {
 /// An instrument holds a frequency exactly, and comes back to it. A voice does neither.
 fn discount_steady(frames: &mut [Vec<Partial>]) {
     let reach = HOLD_FRAMES as usize;
-    let (mut nearby, mut overall) = (Grid::new(), Grid::new());
-    frames.iter().for_each(|frame| overall.add(frame, 1.0 / frames.len() as f32));
-    let share = 1.0 / (2 * reach + 1) as f32;
-    frames.iter().take(reach).for_each(|frame| nearby.add(frame, share));
-    for now in 0..frames.len() {
-        if let Some(entering) = frames.get(now + reach) {
-            nearby.add(entering, share);
+    let undiscounted = frames.to_vec();
+    let mut steady = Grid::new();
+    frames.iter().for_each(|frame| steady.add(frame, RECURRING_DISCOUNT / frames.len() as f32));
+    let share = HELD_DISCOUNT / (2 * reach + 1) as f32;
+    frames.iter().take(reach).for_each(|frame| steady.add(frame, share));
+    for (now, frame) in frames.iter_mut().enumerate() {
+        if let Some(entering) = undiscounted.get(now + reach) {
+            steady.add(entering, share);
         }
-        for partial in &mut frames[now] {
-            let steady = HELD_DISCOUNT * nearby.at(partial.hz) + RECURRING_DISCOUNT * overall.at(partial.hz);
-            partial.voice_weight = (partial.weight - steady).max(STEADY_SHARE * partial.weight);
+        for Partial { hz, voice_weight, .. } in frame {
+            *voice_weight = (*voice_weight - steady.at(*hz)).max(STEADY_SHARE * *voice_weight);
         }
         if let Some(leaving) = now.checked_sub(reach) {
-            nearby.add(&frames[leaving], -share);
+            steady.add(&undiscounted[leaving], -share);
         }
     }
 }
@@ -124,8 +127,8 @@ impl Grid {
     fn add(&mut self, partials: &[Partial], gain: f32) {
         for partial in partials {
             let (cell, upper) = Self::place(partial.hz);
-            self.0[cell] += gain * partial.weight * (1.0 - upper);
-            self.0[cell + 1] += gain * partial.weight * upper;
+            self.0[cell] += gain * partial.voice_weight * (1.0 - upper);
+            self.0[cell + 1] += gain * partial.voice_weight * upper;
         }
     }
 

@@ -16,7 +16,7 @@ const HARMONIC_DECAY: f32 = 0.88;
 const BETWEEN_PENALTY: f32 = 0.3;
 const FIRST_WEIGHT: f32 = 1.0;
 /// How far from its harmonic a partial still counts.
-const TOLERANCE_SEMITONES: f32 = 0.6;
+const TOLERANCE_SEMITONES: f32 = 0.85;
 /// Candidates that are kept for each frame.
 pub(super) const CANDIDATES: usize = 8;
 

@@ -8,10 +8,10 @@ const LEVEL_FRAMES: f32 = 200.0;
 /// The share of that level that comes from the whole passage, so that a pause does not become loud.
 const OVERALL_SHARE: f32 = 0.3;
 const FRAME_SHARE: f32 = 0.2;
-const SOFT: f32 = 0.2;
+const SOFT: f32 = 0.15;
 /// A rest is as likely as a candidate with this share of the level.
 const REST_SALIENCE: f32 = 0.6;
-const REST_COST: f32 = 1.5;
+const REST_COST: f32 = 0.7;
 /// A pitch moves this far in a frame at no cost.
 const GLIDE_SEMITONES: f32 = 0.3;
 const COST_PER_SEMITONE: f32 = 1.0;
@@ -19,9 +19,9 @@ const JUMP_COST: f32 = 2.0;
 const LEAP_COST_PER_SEMITONE: f32 = 0.1;
 /// Frames on each side that tell the register the melody is in.
 const REGISTER_FRAMES: f32 = 400.0;
-const REGISTER_SEMITONES: f32 = 5.0;
+const REGISTER_SEMITONES: f32 = 7.0;
 const STRAY_COST_PER_SEMITONE: f32 = 0.05;
-const LOW_PITCH: f32 = 52.0;
+const LOW_PITCH: f32 = 50.0;
 const LOW_COST: f32 = 0.03;
 
 const REST: usize = CANDIDATES;
