@@ -26,3 +26,4 @@ pub use error::{Error, NoTune, Result};
 pub use melody::Melody;
 pub use query::Hum;
 pub use search::{Answer, Match, QueryOptions};
+pub use store::{Database, Writer};

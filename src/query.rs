@@ -6,10 +6,10 @@ use std::path::Path;
 use std::time::Instant;
 
 use crate::audio::{self, Clip};
-use crate::baselines::{self, Method};
+use crate::baselines;
 use crate::melody::Line;
 use crate::read::{self, Format};
-use crate::search::{self, Answer, QueryOptions, Timing};
+use crate::search::{Answer, QueryOptions, Timing};
 use crate::store::Database;
 use crate::{Error, Result, limits, pitch};
 
@@ -53,7 +53,11 @@ impl Hum {
     }
 
     /// Like [`from_bytes`](Self::from_bytes), with another pitch tracker.
-    pub fn from_bytes_with(bytes: Vec<u8>, name: &Path, track: &dyn Fn(&Clip) -> Result<Line>) -> Result<Self> {
+    pub fn from_bytes_with(
+        bytes: Vec<u8>,
+        name: &Path,
+        track: &dyn Fn(&Clip) -> Result<Line>,
+    ) -> Result<Self> {
         let started = Instant::now();
         limits::check_bytes(bytes.len() as u64, limits::QUERY_BYTES)?;
         match Format::of(name, &bytes[..bytes.len().min(HEAD_BYTES)]).unwrap_or(Format::Audio) {
@@ -67,7 +71,11 @@ impl Hum {
             format => {
                 let mut song = read::notation(format, name, &bytes)?;
                 let timing_ms = Timing { decode: milliseconds_since(started), ..Timing::default() };
-                Ok(Self { warnings: song.warnings, timing_ms, ..Self::from_line(song.melody.lines.swap_remove(0)) })
+                Ok(Self {
+                    warnings: song.warnings,
+                    timing_ms,
+                    ..Self::from_line(song.melody.lines.swap_remove(0))
+                })
             }
         }
     }
@@ -84,11 +92,7 @@ impl Database {
     /// Fails with [`NoTune`](crate::NoTune) if the hum is too short or stays on one note.
     pub fn query(&self, hum: &Hum, options: &QueryOptions) -> Result<Answer> {
         let started = Instant::now();
-        let view = self.view();
-        let answer = match view.method() {
-            Method::Native => search::search(&view, &hum.line, options)?,
-            _ => baselines::search(&view, hum, options)?,
-        };
+        let answer = baselines::search(&self.view(), hum, options)?;
         Ok(Answer { timing_ms: Timing { search: milliseconds_since(started), ..hum.timing_ms }, ..answer })
     }
 }

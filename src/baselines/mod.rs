@@ -53,3 +53,14 @@ impl Method {
         }
     }
 }
+
+/// Answers `hum` by the method of `view`.
+pub(crate) fn search(
+    view: &crate::store::View,
+    hum: &crate::Hum,
+    options: &crate::QueryOptions,
+) -> Result<crate::Answer> {
+    match view.method() {
+        Method::Native => crate::search::search(view, &hum.line, options),
+    }
+}

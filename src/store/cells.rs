@@ -1,0 +1,122 @@
+//! The read that a query spends its time in: the postings of many cells.
+
+use std::thread;
+use std::time::{Duration, Instant};
+
+use rocksdb::ReadOptions;
+
+use super::part::PartFiles;
+use super::postings::{bucket_position, position_of};
+use super::view::View;
+use crate::Result;
+use crate::index::{Bucket, Cell, POSTING_BYTES};
+
+/// A read from memory takes a few microseconds, so a longer one has waited for the disk.
+const SLOW_READ: Duration = Duration::from_micros(50);
+/// The data is cold once this many reads were slow, and they are one in `COLD_SHARE` or more.
+const COLD_READS: u64 = 4;
+const COLD_SHARE: u64 = 16;
+/// How many reads wait for the disk at once. These threads sleep, so the cores do not limit them.
+const COLD_THREADS: usize = 16;
+
+/// What [`View::read_cells`] read.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Reads {
+    /// RocksDB keys.
+    pub keys: u64,
+    /// Bytes of buckets.
+    pub bytes: u64,
+    /// Whether many of them came from the disk and not from memory.
+    pub cold: bool,
+}
+
+impl View {
+    /// Shows `visit` the postings in each of `cells`, which are best sorted and may have any depth.
+    ///
+    /// `visit` gets the cell's index, some of its postings, and what to add to their line numbers.
+    /// A cell is visited once for each stored bucket that has postings in it, in no fixed order.
+    /// Lines of removed songs are among them; see [`is_live`](Self::is_live).
+    pub fn read_cells(
+        &self,
+        cells: &[Cell],
+        visit: &mut dyn FnMut(usize, &Bucket<'_>, u32),
+    ) -> Result<Reads> {
+        let (mut reads, mut first_line) = (Reads::default(), 0);
+        for part in self.parts.iter().map(|part| &*part.files) {
+            let done = read(part, cells, true, &mut reads, |cell, bucket| visit(cell, bucket, first_line))?;
+            let rest = &cells[done..];
+            if !rest.is_empty() {
+                reads.cold = true;
+                warm(part, rest);
+                read(part, rest, false, &mut reads, |cell, bucket| visit(done + cell, bucket, first_line))?;
+            }
+            first_line += part.entry.counts.lines as u32;
+        }
+        Ok(reads)
+    }
+}
+
+/// Brings the buckets of `cells` into the page cache, many at a time.
+fn warm(part: &PartFiles, cells: &[Cell]) {
+    thread::scope(|scope| {
+        for share in cells.chunks(cells.len().div_ceil(COLD_THREADS)) {
+            // Whatever fails here, the read that follows meets again or does without.
+            let touch = || read(part, share, false, &mut Reads::default(), |_, _| ());
+            let _ = thread::Builder::new().spawn_scoped(scope, touch);
+        }
+    });
+}
+
+/// Reads `cells` with one cursor, and returns how many it read. A cursor lends the mapped bytes,
+/// where a multi-get would copy them.
+fn read(
+    part: &PartFiles,
+    cells: &[Cell],
+    stop_if_cold: bool,
+    reads: &mut Reads,
+    mut visit: impl FnMut(usize, &Bucket<'_>),
+) -> Result<usize> {
+    let mut buckets = part.buckets(ReadOptions::default());
+    // A seek to any of these positions would leave the cursor where it is.
+    let mut settled = 0..0;
+    let (mut seeks, mut slow_seeks) = (0, 0);
+    for (index, &cell) in cells.iter().enumerate() {
+        let [first, last] = [cell.first_hash, cell.last_hash()]
+            .map(|hash| bucket_position(position_of(cell.table, hash), part.entry.depth));
+        let mut moved_to = None;
+        if !settled.contains(&first) {
+            if stop_if_cold && slow_seeks >= COLD_READS && slow_seeks * COLD_SHARE >= seeks {
+                return Ok(index);
+            }
+            let start = Instant::now();
+            buckets.seek(first);
+            slow_seeks += u64::from(start.elapsed() > SLOW_READ);
+            seeks += 1;
+            moved_to = Some(first);
+        }
+        loop {
+            let Some((at, bucket)) = buckets.current()? else {
+                settled = moved_to.unwrap_or(settled.start)..u64::MAX;
+                break;
+            };
+            if let Some(from) = moved_to {
+                settled = from..at + 1;
+                reads.keys += 1;
+                reads.bytes += (bucket.len() * POSTING_BYTES) as u64;
+            }
+            if at > last {
+                break;
+            }
+            let bucket = if cell.depth > part.entry.depth { bucket.within(cell) } else { bucket };
+            if !bucket.is_empty() {
+                visit(index, &bucket);
+            }
+            if at == last {
+                break;
+            }
+            buckets.advance();
+            moved_to = Some(at + 1);
+        }
+    }
+    Ok(cells.len())
+}

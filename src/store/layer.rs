@@ -1,0 +1,53 @@
+//! What a part on disk and the batch in memory have in common, so that both are read and merged alike.
+
+use std::ops::Range;
+use std::path::Path;
+
+use super::manifest::{Counts, Removed};
+use crate::Result;
+use crate::index::Posting;
+
+/// A key and its value.
+pub(super) type Entry = (Vec<u8>, Vec<u8>);
+
+pub(super) type Stream<'a, T> = Box<dyn Iterator<Item = Result<T>> + 'a>;
+
+/// Songs, melodies and postings, with a note of those that were removed. Reads return removed ones too.
+pub(super) trait Layer: Sync {
+    /// The folder to name in an error.
+    fn path(&self) -> &Path;
+
+    fn counts(&self) -> Counts;
+
+    fn removed(&self) -> &Removed;
+
+    /// One more than the highest table that has a posting.
+    fn tables(&self) -> u32;
+
+    /// The catalogue's value for `key`.
+    fn get(&self, key: &[u8]) -> Result<Option<Vec<u8>>>;
+
+    /// The catalogue's entries whose keys begin with `prefix`, in order.
+    fn scan(&self, prefix: Vec<u8>) -> Stream<'_, Entry>;
+
+    /// The intact record of a line.
+    fn line(&self, line: u32) -> Result<Vec<u8>>;
+
+    /// The postings whose [`position`](super::postings::position) is in `range`, in sorted runs, in order.
+    fn postings(&self, range: Range<u64>) -> Stream<'_, Vec<Posting>>;
+
+    fn live(&self) -> Counts {
+        self.counts() - self.removed().counts
+    }
+}
+
+/// Merges sorted streams into one. Of equal items, the earlier stream's comes first.
+pub(super) fn merge_sorted<'a, T: Ord + 'a>(streams: Vec<Stream<'a, T>>) -> impl Iterator<Item = Result<T>> {
+    let mut streams: Vec<_> = streams.into_iter().map(Iterator::peekable).collect();
+    std::iter::from_fn(move || {
+        // An error sorts first, so it is never passed over.
+        let heads = streams.iter_mut().enumerate();
+        let (_, first) = heads.filter_map(|(i, stream)| Some((stream.peek()?.as_ref().ok(), i))).min()?;
+        streams[first].next()
+    })
+}
