@@ -1,0 +1,41 @@
+//! `eval`: accuracy and latency on queries whose songs are known.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use qbhdb::eval;
+use qbhdb::store::Database;
+
+use crate::common::{self, DbArgs, FAILED, Outcome};
+use crate::searching::SearchArgs;
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  qbhdb eval --db db truth.tsv
+  qbhdb eval --db db --no-priors --threads 1 --json truth.tsv")]
+pub struct Args {
+    /// A line for each query: its file (relative to this one), a tab, and the right song's name
+    #[arg(value_name = "TRUTH.tsv", value_hint = clap::ValueHint::FilePath)]
+    truth: PathBuf,
+    #[command(flatten)]
+    db: DbArgs,
+    #[command(flatten)]
+    search: SearchArgs,
+}
+
+pub fn run(args: Args) -> Outcome {
+    args.search.threads.apply()?;
+    let cases = eval::read_truth(&args.truth)?;
+    let db = Database::open(&args.db.db)?;
+    let bar = common::progress_bar(cases.len() as u64);
+    let report = eval::run(&db, &cases, &args.search.options(), &|path| args.search.hum(path), &|| bar.inc(1))?;
+    drop(bar);
+    report.failures.iter().for_each(common::report_error);
+    if args.db.json {
+        common::print_json(&report)?;
+    } else {
+        common::print_line(&report)?;
+    }
+    Ok(if report.failures.is_empty() { ExitCode::SUCCESS } else { ExitCode::from(FAILED) })
+}

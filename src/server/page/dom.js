@@ -1,0 +1,30 @@
+// Small helpers for the document. Text only ever enters it through textContent.
+
+/**
+ * The first element under `root` that matches `selector`, which must exist.
+ * @param {string} selector
+ * @param {ParentNode} root
+ */
+export function find(selector, root = document) {
+  const element = root.querySelector(selector);
+  if (!element) throw new Error(`the page has no ${selector}`);
+  return /** @type {HTMLElement} */ (element);
+}
+
+/**
+ * A copy of a template's element.
+ * @param {string} selector
+ */
+export function stamp(selector) {
+  const template = /** @type {HTMLTemplateElement} */ (find(selector));
+  return document.importNode(find("*", template.content), true);
+}
+
+/**
+ * Seconds as a player shows them, such as 1:07.
+ * @param {number} seconds
+ */
+export function clock(seconds) {
+  const whole = Math.max(0, Math.round(seconds));
+  return `${Math.floor(whole / 60)}:${String(whole % 60).padStart(2, "0")}`;
+}

@@ -1,0 +1,75 @@
+// The pitch as it is hummed. This is only for the eye: the server tracks the recording afresh.
+
+import { clock, find } from "./dom.js";
+import { curvePath, pitchRange } from "./plot.js";
+
+const LOWEST_HZ = 55;
+const HIGHEST_HZ = 2500;
+const SILENT_RMS = 0.001;
+const APERIODICITY_LIMIT = 0.2;
+const NARROWEST_VIEW_S = 8;
+const NOTE_NAMES = ["C", "C♯", "D", "E♭", "E", "F", "F♯", "G", "A♭", "A", "B♭", "B"];
+
+/**
+ * The MIDI pitch of `samples` by YIN, or null if they have none.
+ * @param {Float32Array} samples
+ * @param {number} rateHz
+ */
+function pitchOf(samples, rateHz) {
+  const longestLag = Math.ceil(rateHz / LOWEST_HZ);
+  const normalised = [1];
+  let total = 0;
+  for (let lag = 1; lag <= longestLag; lag++) {
+    let difference = 0;
+    for (let i = longestLag; i < samples.length; i++) difference += (samples[i] - samples[i - lag]) ** 2;
+    total += difference;
+    normalised.push((difference * lag) / total);
+    const [before, dip, after] = normalised.slice(-3);
+    if (lag > rateHz / HIGHEST_HZ && dip < APERIODICITY_LIMIT && dip < before && dip <= after) {
+      const period = lag - 1 + (before - after) / (2 * (before - 2 * dip + after));
+      return 69 + 12 * Math.log2(rateHz / period / 440);
+    }
+  }
+  return null;
+}
+
+/** Draws one recording as it comes in. Making one clears the last. */
+export class LivePitch {
+  /** @type {import("./api.js").Curve} */
+  #pitches = [];
+  /** @type {Float32Array} */
+  #previous = new Float32Array();
+  elapsedS = 0;
+  voicedS = 0;
+  /** For how long no pitch has been heard. */
+  restingS = 0;
+  /** The latest block's loudness, from 0 to 1. */
+  level = 0;
+
+  constructor() {
+    find("#live path").removeAttribute("d");
+    find("#readout").textContent = "";
+  }
+
+  /**
+   * @param {Float32Array} block
+   * @param {number} rateHz
+   */
+  add(block, rateHz) {
+    const rms = Math.hypot(...block) / Math.sqrt(block.length);
+    const pitch = rms < SILENT_RMS ? null : pitchOf(Float32Array.of(...this.#previous, ...block), rateHz);
+    const blockS = block.length / rateHz;
+    this.#previous = block;
+    this.#pitches.push(pitch);
+    this.elapsedS += blockS;
+    this.voicedS += pitch === null ? 0 : blockS;
+    this.restingS = pitch === null ? this.restingS + blockS : 0;
+    this.level = Math.min(1, 2 * Math.sqrt(rms));
+
+    const { top, span } = pitchRange(this.#pitches);
+    find("#live").setAttribute("viewBox", `0 ${-top} ${Math.max(NARROWEST_VIEW_S / blockS, this.#pitches.length)} ${span}`);
+    find("#live path").setAttribute("d", curvePath(this.#pitches));
+    const note = pitch === null ? "" : `${NOTE_NAMES[Math.round(pitch) % 12]} · `;
+    find("#readout").textContent = note + clock(this.elapsedS);
+  }
+}
