@@ -28,7 +28,9 @@ const USUAL_INTERVAL: f32 = 0.7;
 
 /// How far a step's pitch stands for its note, from 0 to 1.
 pub(crate) fn steadiness(steps: &[Step], at: usize) -> f32 {
-    let gap = |other: Option<&Step>| other.filter(|other| other.voiced).map_or(1.0, |other| (other.pitch - steps[at].pitch).abs());
+    let gap = |other: Option<&Step>| {
+        other.filter(|other| other.voiced).map_or(1.0, |other| (other.pitch - steps[at].pitch).abs())
+    };
     let gap = gap(at.checked_sub(1).map(|before| &steps[before])).min(gap(steps.get(at + 1)));
     if steps[at].voiced { 1.0 / (1.0 + (gap / GLIDE).powi(2)) } else { 0.0 }
 }
@@ -37,14 +39,18 @@ pub(crate) fn steadiness(steps: &[Step], at: usize) -> f32 {
 pub(crate) fn changes(trace: &Trace, sensitivity: Sensitivity) -> Vec<usize> {
     let steps = &trace.steps;
     if trace.origin == Origin::Notated {
-        return (0..steps.len()).filter(|&at| at == 0 || (steps[at].pitch - steps[at - 1].pitch).abs() > 0.3).collect();
+        return (0..steps.len())
+            .filter(|&at| at == 0 || (steps[at].pitch - steps[at - 1].pitch).abs() > 0.3)
+            .collect();
     }
     let sums = Sums::of(steps);
     let mut starts = flattest_pieces(steps, &sums, sensitivity.cost);
     starts.push(steps.len());
     let mut kept: Vec<usize> = Vec::new();
     for &[start, end] in starts.array_windows() {
-        if kept.last().is_none_or(|&last| (sums.mean(last, start) - sums.mean(start, end)).abs() >= sensitivity.interval) {
+        if kept.last().is_none_or(|&last| {
+            (sums.mean(last, start) - sums.mean(start, end)).abs() >= sensitivity.interval
+        }) {
             kept.push(start);
         }
     }
@@ -64,7 +70,8 @@ fn flattest_pieces(steps: &[Step], sums: &Sums, cost: f32) -> Vec<usize> {
             }
         }
     }
-    let mut starts: Vec<usize> = std::iter::successors(Some(steps.len()), |&end| (end > 0).then(|| best[end].1)).skip(1).collect();
+    let mut starts: Vec<usize> =
+        std::iter::successors(Some(steps.len()), |&end| (end > 0).then(|| best[end].1)).skip(1).collect();
     starts.reverse();
     starts
 }

@@ -45,7 +45,9 @@ impl<'a> Contour<'a> {
     pub fn encode(line: &Line, rank: usize) -> Vec<u8> {
         let trace = Trace::of(line);
         let steps = trace.steps.len() + 2 * MARGIN;
-        let silent = |step: Option<&Step>| [Step { pitch: step.map_or(0.0, |step| step.pitch), voiced: false, onset: 0.0 }; MARGIN];
+        let silent = |step: Option<&Step>| {
+            [Step { pitch: step.map_or(0.0, |step| step.pitch), voiced: false, onset: 0.0 }; MARGIN]
+        };
         let padded = [&silent(trace.steps.first())[..], &trace.steps, &silent(trace.steps.last())].concat();
 
         let mut bytes = Vec::with_capacity(HEADER_BYTES + 2 * steps + CUT_BYTES * trace.cuts.len());

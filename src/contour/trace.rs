@@ -40,17 +40,21 @@ pub(crate) struct Trace {
 
 impl Trace {
     pub fn of(line: &Line) -> Self {
-        let mut pitch: Vec<f32> = line.pitch.iter().map(|&pitch| if pitch > 0.0 { pitch.min(MAX_PITCH) } else { 0.0 }).collect();
+        let mut pitch: Vec<f32> =
+            line.pitch.iter().map(|&pitch| if pitch > 0.0 { pitch.min(MAX_PITCH) } else { 0.0 }).collect();
         if line.origin == Origin::Tracked {
             drop_blips(&mut pitch);
             mend_octaves(&mut pitch);
         }
-        let mut trace = Self { origin: line.origin, steps: Vec::with_capacity(pitch.len() / 2 + 1), cuts: Vec::new() };
+        let mut trace =
+            Self { origin: line.origin, steps: Vec::with_capacity(pitch.len() / 2 + 1), cuts: Vec::new() };
         let (mut rest, mut struck) = (0, 0.0_f32);
         for (step, pair) in pitch.chunks(2).enumerate() {
             let onset = line.onset.iter().skip(2 * step).take(2).fold(struck, |most, &onset| most.max(onset));
             let pitch = match *pair {
-                [first, second] if line.origin == Origin::Tracked && (first - second).abs() < 1.0 => (first + second) / 2.0,
+                [first, second] if line.origin == Origin::Tracked && (first - second).abs() < 1.0 => {
+                    (first + second) / 2.0
+                }
                 [_, second] if second > 0.0 => second,
                 _ => pair[0],
             };
@@ -59,7 +63,8 @@ impl Trace {
                 continue;
             }
             trace.push_rest(rest, step);
-            let after_rest = if line.origin == Origin::Tracked { (0.3 + 0.35 * rest as f32).min(1.0) } else { 1.0 };
+            let after_rest =
+                if line.origin == Origin::Tracked { (0.3 + 0.35 * rest as f32).min(1.0) } else { 1.0 };
             let onset = if rest > 0 || step == 0 { onset.max(after_rest) } else { onset };
             trace.steps.push(Step { pitch, voiced: true, onset });
             (rest, struck) = (0, 0.0);
@@ -95,10 +100,13 @@ fn drop_blips(pitch: &mut [f32]) {
 fn mend_octaves(pitch: &mut [f32]) {
     let voiced: Vec<f32> = pitch.iter().copied().filter(|&pitch| pitch > 0.0).collect();
     let mut first = 0;
-    for run in pitch.chunk_by_mut(|a, b| (a - b).abs() < 3.0 && (*a > 0.0) == (*b > 0.0)).filter(|run| run[0] > 0.0) {
+    for run in
+        pitch.chunk_by_mut(|a, b| (a - b).abs() < 3.0 && (*a > 0.0) == (*b > 0.0)).filter(|run| run[0] > 0.0)
+    {
         let end = first + run.len();
         let context = &voiced[first.saturating_sub(OCTAVE_CONTEXT)..voiced.len().min(end + OCTAVE_CONTEXT)];
-        let gap = median(&mut run.to_vec()).unwrap_or_default() - median(&mut context.to_vec()).unwrap_or_default();
+        let gap =
+            median(&mut run.to_vec()).unwrap_or_default() - median(&mut context.to_vec()).unwrap_or_default();
         if gap.abs() > WIDEST_REACH {
             let slip = 12.0 * (gap / 12.0).round();
             run.iter_mut().for_each(|pitch| *pitch = (*pitch - slip).clamp(1.0, MAX_PITCH));

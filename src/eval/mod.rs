@@ -41,8 +41,14 @@ pub fn run(
     for (case, result) in cases.iter().zip(results) {
         let failure = |error: Error| Failure { query: case.query.clone(), error: error.to_string() };
         let ids = &right_ids[case.song.as_str()];
-        let is_right = |found: &&Match| ids.contains(&found.id) || found.copies.iter().any(|copy| ids.contains(&copy.id));
-        let rank = result.as_ref().ok().and_then(|answer| answer.matches.iter().find(is_right)).map(|found| found.rank);
+        let is_right = |found: &&Match| {
+            ids.contains(&found.id) || found.copies.iter().any(|copy| ids.contains(&copy.id))
+        };
+        let rank = result
+            .as_ref()
+            .ok()
+            .and_then(|answer| answer.matches.iter().find(is_right))
+            .map(|found| found.rank);
         let mut answer = None;
         match result {
             Ok(found) => answer = Some(found),
@@ -52,7 +58,8 @@ pub fn run(
         }
         outcomes.push(Outcome { rank, answer });
     }
-    let unknown_songs = right_ids.iter().filter(|(_, ids)| ids.is_empty()).map(|(&name, _)| name.to_owned()).collect();
+    let unknown_songs =
+        right_ids.iter().filter(|(_, ids)| ids.is_empty()).map(|(&name, _)| name.to_owned()).collect();
     Ok(Report { failures, no_tune, unknown_songs, ..Report::of(&outcomes, view.live_melodies()) })
 }
 
@@ -60,7 +67,8 @@ pub fn run(
 /// might have respelled it.
 fn right_ids<'a>(view: &View, cases: &'a [Case]) -> Result<BTreeMap<&'a str, HashSet<u64>>> {
     let loosely = |name: &str| name.trim_start_matches('0').to_lowercase();
-    let mut namesakes: BTreeMap<String, Vec<(String, u64)>> = cases.iter().map(|case| (loosely(&case.song), Vec::new())).collect();
+    let mut namesakes: BTreeMap<String, Vec<(String, u64)>> =
+        cases.iter().map(|case| (loosely(&case.song), Vec::new())).collect();
     for song in view.songs() {
         let song = song?;
         if let Some(songs) = namesakes.get_mut(&loosely(&song.name)) {
@@ -72,9 +80,15 @@ fn right_ids<'a>(view: &View, cases: &'a [Case]) -> Result<BTreeMap<&'a str, Has
         let songs = &namesakes[&loosely(&case.song)];
         let name = songs.iter().map(|song| &song.0).find(|name| **name == case.song);
         if let (None, Some(other)) = (name, songs.iter().find(|song| song.0 != songs[0].0)) {
-            return Err(Error::Refused(format!("{:?} may mean the song {:?} or {:?}; spell it as one of them", case.song, songs[0].0, other.0)));
+            return Err(Error::Refused(format!(
+                "{:?} may mean the song {:?} or {:?}; spell it as one of them",
+                case.song, songs[0].0, other.0
+            )));
         }
-        ids.insert(case.song.as_str(), songs.iter().filter(|song| name.is_none_or(|name| *name == song.0)).map(|song| song.1).collect());
+        ids.insert(
+            case.song.as_str(),
+            songs.iter().filter(|song| name.is_none_or(|name| *name == song.0)).map(|song| song.1).collect(),
+        );
     }
     Ok(ids)
 }

@@ -85,18 +85,27 @@ impl Report {
         let is_confident = |outcome: &Outcome| outcome.answer.as_ref().is_some_and(|answer| answer.confident);
         let (mrr, confident) = (mean(&reciprocal), mean(&|outcome| is_confident(outcome).into()));
         let answers = || outcomes.iter().filter_map(|outcome| outcome.answer.as_ref());
-        let mean_work = |counter: fn(&Work) -> u64| answers().map(|answer| counter(&answer.work)).sum::<u64>() / answers().count().max(1) as u64;
+        let mean_work = |counter: fn(&Work) -> u64| {
+            answers().map(|answer| counter(&answer.work)).sum::<u64>() / answers().count().max(1) as u64
+        };
         Self {
             queries: outcomes.len(),
             songs,
             mrr,
             mrr_margin: 1.96 * (mean(&|outcome| (reciprocal(outcome) - mrr).powi(2)) / count).sqrt(),
             moa: mean(&accuracy),
-            top: TOPS.map(|top| (top, mean(&|outcome| outcome.rank.is_some_and(|rank| rank <= top).into()))).into(),
+            top: TOPS
+                .map(|top| (top, mean(&|outcome| outcome.rank.is_some_and(|rank| rank <= top).into())))
+                .into(),
             confident,
-            confident_right: (confident > 0.0).then(|| mean(&|outcome| (is_confident(outcome) && outcome.rank == Some(1)).into()) / confident),
+            confident_right: (confident > 0.0).then(|| {
+                mean(&|outcome| (is_confident(outcome) && outcome.rank == Some(1)).into()) / confident
+            }),
             search_ms: Latency::of(answers().map(|answer| answer.timing_ms.search)),
-            total_ms: Latency::of(answers().map(|Answer { timing_ms, .. }| timing_ms.decode + timing_ms.pitch + timing_ms.search)),
+            total_ms: Latency::of(
+                answers()
+                    .map(|Answer { timing_ms, .. }| timing_ms.decode + timing_ms.pitch + timing_ms.search),
+            ),
             work: Work {
                 keys: mean_work(|work| work.keys),
                 postings: mean_work(|work| work.postings),
@@ -115,7 +124,9 @@ impl Latency {
     pub fn of(times: impl Iterator<Item = f64>) -> Self {
         let mut times: Vec<f64> = times.collect();
         times.sort_by(f64::total_cmp);
-        let at = |percent: usize| times.get((times.len() * percent).div_ceil(100).saturating_sub(1)).copied().unwrap_or(0.0);
+        let at = |percent: usize| {
+            times.get((times.len() * percent).div_ceil(100).saturating_sub(1)).copied().unwrap_or(0.0)
+        };
         Self { p50: at(50), p90: at(90), p99: at(99) }
     }
 }
@@ -140,13 +151,23 @@ impl fmt::Display for Report {
         }
         writeln!(f, "\nsearch     {}\ntotal      {}", self.search_ms, self.total_ms)?;
         let Work { keys, postings, candidates, bytes_read } = self.work;
-        write!(f, "mean work  {keys} keys, {postings} postings, {candidates} candidates, {bytes_read} bytes")?;
+        write!(
+            f,
+            "mean work  {keys} keys, {postings} postings, {candidates} candidates, {bytes_read} bytes"
+        )?;
         if !self.no_tune.is_empty() {
-            write!(f, "\nno tune    {} queries were silence, noise or too short, and count as misses", self.no_tune.len())?;
+            write!(
+                f,
+                "\nno tune    {} queries were silence, noise or too short, and count as misses",
+                self.no_tune.len()
+            )?;
         }
         if let Some(example) = self.unknown_songs.first() {
             let count = self.unknown_songs.len();
-            write!(f, "\nunknown    {count} names, such as {example:?}, are of no song in the database, and count as misses")?;
+            write!(
+                f,
+                "\nunknown    {count} names, such as {example:?}, are of no song in the database, and count as misses"
+            )?;
         }
         Ok(())
     }
@@ -159,7 +180,10 @@ mod tests {
 
     #[test]
     fn an_unranked_song_gets_the_mean_of_the_remaining_ranks() {
-        let outcome = |rank, confident| Outcome { rank, answer: Some(Answer { confident, matches: vec![Match::default(); 20], ..Answer::default() }) };
+        let outcome = |rank, confident| Outcome {
+            rank,
+            answer: Some(Answer { confident, matches: vec![Match::default(); 20], ..Answer::default() }),
+        };
         let report = Report::of(&[outcome(Some(1), true), outcome(Some(4), true), outcome(None, false)], 101);
         assert!((report.mrr - 1.25 / 3.0).abs() < 1e-9);
         assert!((report.moa - (1.0 + 0.97 + 0.40) / 3.0).abs() < 1e-9);

@@ -30,7 +30,12 @@ pub fn read_truth(path: &Path) -> Result<Vec<Case>> {
             // A title or a header.
             _ if cases.is_empty() && !names_a_file => {}
             [_, song, ..] => cases.push(Case { query, song: song.to_owned() }),
-            _ => return Err(refuse(format!("line {} needs a query's path, a tab and a song's name", row.line))),
+            _ => {
+                return Err(refuse(format!(
+                    "line {} needs a query's path, a tab and a song's name",
+                    row.line
+                )));
+            }
         }
     }
     if cases.is_empty() {
@@ -47,14 +52,18 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("truth.tsv");
         fs::write(&path, text).unwrap();
-        let relative = |case: Case| (case.query.strip_prefix(&folder).unwrap().display().to_string(), case.song);
+        let relative =
+            |case: Case| (case.query.strip_prefix(&folder).unwrap().display().to_string(), case.song);
         Ok(read_truth(&path)?.into_iter().map(relative).collect())
     }
 
     #[test]
     fn a_spreadsheets_file_reads_like_a_clean_one() {
         let clean = read("hums/a.wav\tFrère Jacques\nhums/b.wav\t007\n").unwrap();
-        assert_eq!(clean, [("hums/a.wav".into(), "Frère Jacques".into()), ("hums/b.wav".into(), "007".into())]);
+        assert_eq!(
+            clean,
+            [("hums/a.wav".into(), "Frère Jacques".into()), ("hums/b.wav".into(), "007".into())]
+        );
         let saved = "\u{feff}My hums;\r\n;\r\nQuery;Song\r\nhums\\a.wav;\"Frère Jacques\"\r\n\r\nhums\\b.wav; 007\r\n";
         assert_eq!(read(saved).unwrap(), clean);
     }

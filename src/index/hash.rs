@@ -50,7 +50,10 @@ pub(crate) struct Hasher<'a> {
 
 impl<'a> Hasher<'a> {
     pub fn new(table: &'a Table) -> Self {
-        Self { axes: &table.axes, codes: (0..table.axes.len()).map(|axis| table.codes(axis, u32::BITS)).collect() }
+        Self {
+            axes: &table.axes,
+            codes: (0..table.axes.len()).map(|axis| table.codes(axis, u32::BITS)).collect(),
+        }
     }
 
     pub fn hash(&self, vector: &[u8; DIMS]) -> u32 {

@@ -73,12 +73,20 @@ impl IndexParams {
     /// Parameters that cut segments of these shapes and do not hash them, to fit tables from.
     #[doc(hidden)]
     pub fn unfitted(shapes: &[Shape]) -> Self {
-        Self { tables: shapes.iter().map(|&shape| Table { shape, axes: Vec::new(), bit_axes: Vec::new() }).collect() }
+        Self {
+            tables: shapes
+                .iter()
+                .map(|&shape| Table { shape, axes: Vec::new(), bit_axes: Vec::new() })
+                .collect(),
+        }
     }
 
     /// The table and vector of each window of a hum, to fit tables from.
     #[doc(hidden)]
     pub fn window_vectors(&self, hum: &crate::melody::Line) -> Vec<(u8, [u8; DIMS])> {
-        self.windows(&crate::contour::Trace::of(hum)).iter().map(|window| (window.table, window.segment.vector)).collect()
+        self.windows(&crate::contour::Trace::of(hum))
+            .iter()
+            .map(|window| (window.table, window.segment.vector))
+            .collect()
     }
 }

@@ -51,22 +51,37 @@ pub(crate) struct Probes<'a> {
 
 impl<'a> Probes<'a> {
     pub fn new(params: &IndexParams, windows: &'a [Window], depth: u32) -> Self {
-        let codes: Vec<Vec<Vec<u32>>> =
-            params.tables.iter().map(|table| (0..table.axes.len()).map(|axis| table.codes(axis, depth)).collect()).collect();
+        let codes: Vec<Vec<Vec<u32>>> = params
+            .tables
+            .iter()
+            .map(|table| (0..table.axes.len()).map(|axis| table.codes(axis, depth)).collect())
+            .collect();
         let mut probes = Self { windows, depth, moves: Vec::new(), heap: BinaryHeap::new() };
         let mut intervals = Vec::new();
         for (number, window) in (0..).zip(windows) {
             let table = usize::from(window.table);
-            let mut home = Pending { surprise: surprise(window.weight), window: number, last: None, hash_before: 0, moved_before: 0 };
+            let mut home = Pending {
+                surprise: surprise(window.weight),
+                window: number,
+                last: None,
+                hash_before: 0,
+                moved_before: 0,
+            };
             let mut moves = Vec::new();
-            for (axis, codes) in params.tables[table].axes.iter().zip(&codes[table]).filter(|(_, codes)| codes.len() > 1) {
+            for (axis, codes) in
+                params.tables[table].axes.iter().zip(&codes[table]).filter(|(_, codes)| codes.len() > 1)
+            {
                 intervals.clear();
                 intervals.extend(likely_intervals(axis, window, codes));
                 let (least, code) = intervals.iter().copied().min().unwrap_or_default();
                 home.surprise += least;
                 home.hash_before |= code;
                 let others = intervals.iter().filter(|interval| interval.1 != code);
-                moves.extend(others.map(|other| Move { surprise: other.0 - least, flips: other.1 ^ code, axis_bits: codes[codes.len() - 1] }));
+                moves.extend(others.map(|other| Move {
+                    surprise: other.0 - least,
+                    flips: other.1 ^ code,
+                    axis_bits: codes[codes.len() - 1],
+                }));
             }
             moves.sort_unstable_by_key(|step| (step.surprise, step.flips));
             moves.truncate(u8::MAX.into());
@@ -79,8 +94,14 @@ impl<'a> Probes<'a> {
     /// Queues `base` with the cheapest move from `first` on whose axis it has not moved yet.
     fn queue(&mut self, base: Pending, first: usize) {
         let moves = self.moves[usize::from(base.window)].iter().enumerate().skip(first);
-        if let Some((last, step)) = moves.into_iter().find(|(_, step)| step.axis_bits & base.moved_before == 0) {
-            self.heap.push(Reverse(Pending { surprise: base.surprise + step.surprise, last: Some(last as u8), ..base }));
+        if let Some((last, step)) =
+            moves.into_iter().find(|(_, step)| step.axis_bits & base.moved_before == 0)
+        {
+            self.heap.push(Reverse(Pending {
+                surprise: base.surprise + step.surprise,
+                last: Some(last as u8),
+                ..base
+            }));
         }
     }
 }
@@ -100,7 +121,10 @@ impl Iterator for Probes<'_> {
             pending.moved_before |= step.axis_bits;
         }
         self.queue(pending, next);
-        Some(Probe { cell: Cell::around(self.windows[window].table, pending.hash_before, self.depth), window })
+        Some(Probe {
+            cell: Cell::around(self.windows[window].table, pending.hash_before, self.depth),
+            window,
+        })
     }
 }
 
@@ -115,7 +139,8 @@ fn likely_intervals(axis: &Axis, window: &Window, codes: &[u32]) -> impl Iterato
     let mut below = 0.0;
     codes.iter().enumerate().filter_map(move |(interval, &code)| {
         let top = axis.cuts.get((interval + 1) * stride - 1);
-        let up_to_top = top.map_or(1.0, |&cut| 1.0 / (1.0 + ((expected - cut as f32) / (axis.spread * SPREAD)).exp()));
+        let up_to_top =
+            top.map_or(1.0, |&cut| 1.0 / (1.0 + ((expected - cut as f32) / (axis.spread * SPREAD)).exp()));
         let chance = up_to_top - std::mem::replace(&mut below, up_to_top);
         (chance > LEAST_CHANCE).then(|| (surprise(chance), code))
     })

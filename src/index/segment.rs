@@ -43,7 +43,8 @@ impl Outline {
         let mut sounding = Vec::new();
         let note_levels = starts.array_windows().map(|&[start, end]| {
             sounding.clear();
-            sounding.extend((start..end).filter(|&step| step == start || voiced(step)).map(|step| levels[step]));
+            sounding
+                .extend((start..end).filter(|&step| step == start || voiced(step)).map(|step| levels[step]));
             let middle = sounding.len() / 2;
             *sounding.select_nth_unstable(middle).1
         });
@@ -106,7 +107,9 @@ impl Shape {
         let steps = whole.min(LONGEST_SEGMENT);
         let (levels, pitches) = match self {
             Self::Timed(_) => (outline.parts(start, steps), DIMS),
-            Self::Notes(count) => (std::array::from_fn(|note| outline.note_levels[first + note.min(notes - 1)]), count),
+            Self::Notes(count) => {
+                (std::array::from_fn(|note| outline.note_levels[first + note.min(notes - 1)]), count)
+            }
         };
         let mean = levels[..pitches].iter().sum::<i32>() / pitches as i32;
         let vector = std::array::from_fn(|dim| {

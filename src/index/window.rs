@@ -40,7 +40,8 @@ impl IndexParams {
         let levels: Vec<i32> = hum.steps.iter().map(|step| level_of(step.pitch).into()).collect();
         let mut windows = Vec::new();
         for (sensitivity, reading_weight) in readings {
-            let outline = Outline::new(levels.clone(), changes(hum, sensitivity), |step| hum.steps[step].voiced);
+            let outline =
+                Outline::new(levels.clone(), changes(hum, sensitivity), |step| hum.steps[step].voiced);
             for (table, shape) in (0..).zip(self.tables.iter().map(|table| table.shape)) {
                 for (notes, weight) in note_counts(shape, outline.notes()) {
                     windows.extend((0..=outline.notes() - notes).map(|first| Window {

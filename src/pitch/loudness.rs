@@ -46,7 +46,11 @@ pub(super) fn onsets(levels_db: &[f32]) -> impl Iterator<Item = (usize, f32)> {
         let before = &levels_db[frame.saturating_sub(4 * SHOULDER_FRAMES)..frame];
         let fall = before.iter().rev().take_while(|&&earlier| earlier >= level - 3.0).count();
         let rise_db = highest(&after[..climb]) - level;
-        let fall_db = if fall > SHOULDER_FRAMES && rise_db > SURE_DIP_DB { rise_db } else { highest(&before[before.len() - fall.min(SHOULDER_FRAMES)..]) - level };
+        let fall_db = if fall > SHOULDER_FRAMES && rise_db > SURE_DIP_DB {
+            rise_db
+        } else {
+            highest(&before[before.len() - fall.min(SHOULDER_FRAMES)..]) - level
+        };
         let halfway = after.iter().position(|&later| later >= level + 0.6 * rise_db)?;
         Some((frame + 1 + halfway, (rise_db.min(fall_db) / SURE_DIP_DB).clamp(0.0, 1.0)))
     })

@@ -51,7 +51,8 @@ pub fn track(clip: &Clip) -> Result<Line> {
         return Err(NoTune::Noise.into());
     }
 
-    let points: Vec<(f64, f32)> = pitches.iter().enumerate().map(|(i, &pitch)| (i as f64 * HOP_S, pitch)).collect();
+    let points: Vec<(f64, f32)> =
+        pitches.iter().enumerate().map(|(i, &pitch)| (i as f64 * HOP_S, pitch)).collect();
     let mut line = Line::from_track(&points, HOP_S);
     for (frame, strength) in loudness::onsets(&levels_db) {
         if let Some(onset) = line.onset.get_mut((frame as f64 * HOP_S / FRAME_S).round() as usize) {

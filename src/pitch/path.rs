@@ -30,7 +30,9 @@ pub(super) fn smoothest(frames: &[[Candidate; CANDIDATES]], below_db: &[f32]) ->
             std::array::from_fn(|to| cheapest(std::array::from_fn(|from| costs[from] + step_cost(from, to))));
         let rest_cost = REST_COST * (1.0 - (below_db[frame] - QUIET_DB) / FADE_DB).clamp(-0.2, 1.0);
         let floor = steps[REST].1;
-        costs = std::array::from_fn(|to| steps[to].1 - floor + candidates.get(to).map_or(rest_cost, |to| to.cost));
+        costs = std::array::from_fn(|to| {
+            steps[to].1 - floor + candidates.get(to).map_or(rest_cost, |to| to.cost)
+        });
         came_from.push(steps.map(|step| step.0));
     }
 
@@ -44,5 +46,8 @@ pub(super) fn smoothest(frames: &[[Candidate; CANDIDATES]], below_db: &[f32]) ->
 }
 
 fn cheapest(costs: [f32; CANDIDATES + 1]) -> (usize, f32) {
-    costs.into_iter().enumerate().fold((REST, f32::INFINITY), |best, next| if next.1 < best.1 { next } else { best })
+    costs
+        .into_iter()
+        .enumerate()
+        .fold((REST, f32::INFINITY), |best, next| if next.1 < best.1 { next } else { best })
 }

@@ -74,13 +74,18 @@ struct Analysis {
 impl Analysis {
     fn new() -> Self {
         let mut planner = RealFftPlanner::new();
-        let (forward, inverse) = (planner.plan_fft_forward(TRANSFORM), planner.plan_fft_inverse(2 * TRANSFORM));
+        let (forward, inverse) =
+            (planner.plan_fft_forward(TRANSFORM), planner.plan_fft_inverse(2 * TRANSFORM));
         let hann_correlation = |x: f32| (1.0 - x) * (2.0 + (TAU * x).cos()) / 3.0 + (TAU * x).sin() / TAU;
         let bin_hz = |bin: usize| (bin * RATE as usize) as f32 / TRANSFORM as f32;
         Self {
             window: (0..WINDOW).map(|i| 0.5 - 0.5 * (TAU * (i as f32 + 0.5) / WINDOW as f32).cos()).collect(),
-            window_gain: (0..LAGS).map(|lag| hann_correlation(lag as f32 / (2 * WINDOW) as f32).recip()).collect(),
-            bin_gain: (0..=TRANSFORM / 2).map(|bin| 1.0 - 1.0 / (1.0 + (bin_hz(bin) / RUMBLE_HZ).powi(4))).collect(),
+            window_gain: (0..LAGS)
+                .map(|lag| hann_correlation(lag as f32 / (2 * WINDOW) as f32).recip())
+                .collect(),
+            bin_gain: (0..=TRANSFORM / 2)
+                .map(|bin| 1.0 - 1.0 / (1.0 + (bin_hz(bin) / RUMBLE_HZ).powi(4)))
+                .collect(),
             frame: forward.make_input_vec(),
             spectrum: inverse.make_input_vec(),
             scratch: vec![Complex32::ZERO; forward.get_scratch_len().max(inverse.get_scratch_len())],
@@ -94,7 +99,8 @@ impl Analysis {
 /// Leaves the frame's difference function in `analysis.lags`: 0 at its period, about 1 elsewhere.
 #[simd]
 fn difference<S: Simd>(_: S, analysis: &mut Analysis, samples: &[f32]) {
-    let Analysis { forward, inverse, window, window_gain, bin_gain, frame, spectrum, scratch, lags } = analysis;
+    let Analysis { forward, inverse, window, window_gain, bin_gain, frame, spectrum, scratch, lags } =
+        analysis;
     let mut sums = [0.0; 16];
     for chunk in samples.as_chunks::<16>().0 {
         sums = std::array::from_fn(|lane| sums[lane] + chunk[lane]);

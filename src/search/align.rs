@@ -23,7 +23,12 @@ pub(super) struct Alignment {
 }
 
 /// Aligns the phrase near each passage. The passages are refitted to their paths, and take their costs.
-pub(super) fn near(view: &View, phrase: &Phrase, passages: &[Passage], work: &mut Work) -> Result<Vec<Alignment>> {
+pub(super) fn near(
+    view: &View,
+    phrase: &Phrase,
+    passages: &[Passage],
+    work: &mut Work,
+) -> Result<Vec<Alignment>> {
     let slack = LEAST_SLACK + phrase.len() / STEPS_PER_SLACK;
     let mut warper = Warper::new(phrase, Reach::Band { width: 2 * slack + 1 });
     let columns = 0..warper.columns();
@@ -34,7 +39,9 @@ pub(super) fn near(view: &View, phrase: &Phrase, passages: &[Passage], work: &mu
     for batch in passages.chunks(LANES) {
         let contours = batch.iter().map(|passage| view.contour(passage.line)).collect::<Result<Vec<_>>>()?;
         for (lane, (passage, &contour)) in batch.iter().zip(&contours).enumerate() {
-            warper.load(lane, columns.clone(), contour, passage.key, |column| step_of(passage, contour, column));
+            warper.load(lane, columns.clone(), contour, passage.key, |column| {
+                step_of(passage, contour, column)
+            });
         }
         warper.run();
         for (lane, (passage, &contour)) in batch.iter().zip(&contours).enumerate() {
@@ -66,7 +73,13 @@ impl Strip<'_> {
 }
 
 /// The best passages of `lines`, wherever they begin and in whatever key, at tempos around `pace`.
-pub(super) fn anywhere(view: &View, phrase: &Phrase, lines: &[u32], pace: f32, work: &mut Work) -> Result<Vec<Passage>> {
+pub(super) fn anywhere(
+    view: &View,
+    phrase: &Phrase,
+    lines: &[u32],
+    pace: f32,
+    work: &mut Work,
+) -> Result<Vec<Passage>> {
     let pace = pace * SWEEP_PACE;
     let mut warper = Warper::new(phrase, Reach::Anywhere { columns: SWEEP_COLUMNS });
     let overlap = 3 * phrase.len() / 2;
@@ -74,12 +87,15 @@ pub(super) fn anywhere(view: &View, phrase: &Phrase, lines: &[u32], pace: f32, w
     let mut strips = Vec::new();
     let mut align = |strips: &mut Vec<Strip<'_>>| {
         for strip in strips.iter() {
-            warper.load(strip.lane, strip.columns.clone(), strip.contour, 0, |column| strip.step_of(column, pace));
+            warper.load(strip.lane, strip.columns.clone(), strip.contour, 0, |column| {
+                strip.step_of(column, pace)
+            });
         }
         warper.run();
         for strip in strips.drain(..) {
             let (cost, end) = warper.best_end(strip.lane, strip.columns.clone());
-            let path = warper.path(strip.lane, end).into_iter().map(|column| strip.step_of(column, pace)).collect();
+            let path =
+                warper.path(strip.lane, end).into_iter().map(|column| strip.step_of(column, pace)).collect();
             passages.push(Alignment::new(phrase, strip.line, strip.contour, path, cost).passage);
         }
     };
@@ -133,11 +149,13 @@ fn commonest_key(phrase: &Phrase, contour: Contour<'_>, path: &[usize]) -> u8 {
     const BINS: usize = 16;
     const BIN_LEVELS: usize = 256 / BINS;
     let classes = contour.classes();
-    let differences = || path.iter().zip(&phrase.classes).map(|(&step, class)| class.wrapping_sub(classes[step]));
+    let differences =
+        || path.iter().zip(&phrase.classes).map(|(&step, class)| class.wrapping_sub(classes[step]));
     let mut counts = [0_u16; BINS];
     differences().for_each(|difference| counts[usize::from(difference) / BIN_LEVELS] += 1);
     let density = |bin: usize| counts[(bin + BINS - 1) % BINS] + 2 * counts[bin] + counts[(bin + 1) % BINS];
     let peak = ((0..BINS).max_by_key(|&bin| density(bin)).unwrap_or(0) * BIN_LEVELS + BIN_LEVELS / 2) as u8;
-    let pull: i32 = differences().map(|difference| i32::from((difference.wrapping_sub(peak) as i8).clamp(-32, 32))).sum();
+    let pull: i32 =
+        differences().map(|difference| i32::from((difference.wrapping_sub(peak) as i8).clamp(-32, 32))).sum();
     peak.wrapping_add((pull / path.len() as i32) as u8)
 }

@@ -15,7 +15,18 @@ const SAME_TUNE: f32 = 0.3;
 const ELSEWHERE_IN_LIST: f32 = 0.3;
 
 /// The names of the signs, in their order.
-pub const SIGNS: [&str; 10] = ["score", "margin", "lead", "collection", "phrases", "changes", "dtw", "interval_error", "tracked", "small_margin"];
+pub const SIGNS: [&str; 10] = [
+    "score",
+    "margin",
+    "lead",
+    "collection",
+    "phrases",
+    "changes",
+    "dtw",
+    "interval_error",
+    "tracked",
+    "small_margin",
+];
 
 /// A value for each of [`SIGNS`].
 pub type Signs = [f32; SIGNS.len()];
@@ -37,7 +48,8 @@ impl Verdict {
             let rival = look.candidates.iter().find(|candidate| candidate.melody == standing.best.melody);
             same_tune.push(rival.map_or(Ok(false), |rival| is_same_tune(view, first.best, rival))?);
         }
-        let rival_lead = standings.iter().zip(&same_tune).find(|(_, same)| !**same).map_or(0.0, |(rival, _)| rival.lead);
+        let rival_lead =
+            standings.iter().zip(&same_tune).find(|(_, same)| !**same).map_or(0.0, |(rival, _)| rival.lead);
         let margin = first.lead - rival_lead;
         let evidence = |name| super::evidence::named(&first.best.evidence, name);
         let signs = [
@@ -80,11 +92,13 @@ impl Verdict {
 fn is_same_tune(view: &View, a: &Candidate, b: &Candidate) -> Result<bool> {
     const WORST_DIFFERENCE: u8 = 43;
     let (a, b) = (&a.alignment, &b.alignment);
-    let (a_classes, b_classes) = (view.contour(a.passage.line)?.classes(), view.contour(b.passage.line)?.classes());
+    let (a_classes, b_classes) =
+        (view.contour(a.passage.line)?.classes(), view.contour(b.passage.line)?.classes());
     let differences = || a.path.iter().zip(&b.path).map(|(&a, &b)| a_classes[a].wrapping_sub(b_classes[b]));
     let key = b.passage.key.wrapping_sub(a.passage.key);
     let mut offsets: Vec<i8> = differences().map(|difference| difference.wrapping_sub(key) as i8).collect();
     let middle = *offsets.select_nth_unstable(a.path.len() / 2).1;
-    let total: u32 = offsets.iter().map(|offset| u32::from(offset.abs_diff(middle).min(WORST_DIFFERENCE))).sum();
+    let total: u32 =
+        offsets.iter().map(|offset| u32::from(offset.abs_diff(middle).min(WORST_DIFFERENCE))).sum();
     Ok((total as f32) < SAME_TUNE * LEVELS_PER_SEMITONE * a.path.len() as f32)
 }

@@ -50,7 +50,12 @@ struct Column {
     key: Lanes,
 }
 
-const BLANK: Column = Column { class: [0; LANES], onset_distance: [ONSET_REACH; LANES], cost: [u16::MAX; LANES], key: [0; LANES] };
+const BLANK: Column = Column {
+    class: [0; LANES],
+    onset_distance: [ONSET_REACH; LANES],
+    cost: [u16::MAX; LANES],
+    key: [0; LANES],
+};
 
 /// What one step of the phrase brings to the alignment.
 struct Row {
@@ -100,7 +105,12 @@ impl Warper {
                 drift_shift: (steadiness > 0.3).then(|| (evidence.log2() as u32).min(DRIFT_SHIFT)),
             }
         });
-        Self { rows: rows.collect(), reach, columns: vec![BLANK; WALL + columns], moves: vec![[0; 2]; phrase.len() * width] }
+        Self {
+            rows: rows.collect(),
+            reach,
+            columns: vec![BLANK; WALL + columns],
+            moves: vec![[0; 2]; phrase.len() * width],
+        }
     }
 
     /// The number of columns in each lane.
@@ -109,7 +119,14 @@ impl Warper {
     }
 
     /// Fills `columns` of a lane, each with the step of `contour` that `step_of` gives for it.
-    pub fn load(&mut self, lane: usize, columns: std::ops::Range<usize>, contour: Contour<'_>, key: u8, step_of: impl Fn(usize) -> usize) {
+    pub fn load(
+        &mut self,
+        lane: usize,
+        columns: std::ops::Range<usize>,
+        contour: Contour<'_>,
+        key: u8,
+        step_of: impl Fn(usize) -> usize,
+    ) {
         let (classes, marks) = (contour.classes(), contour.marks());
         let mut last_step = step_of(columns.start).saturating_sub(1);
         let mut distance = ONSET_REACH;
@@ -147,7 +164,8 @@ impl Warper {
             let (first, width) = self.reach.of_row(row);
             column = column.clamp(first, first + width - 1);
             *on_path = column;
-            let [stayed, skipped] = self.moves[row * width + column - first].map(|lanes| lanes >> lane & 1 == 1);
+            let [stayed, skipped] =
+                self.moves[row * width + column - first].map(|lanes| lanes >> lane & 1 == 1);
             column = column.saturating_sub(if skipped { 2 } else { usize::from(!stayed) });
         }
         path
@@ -183,12 +201,19 @@ fn warp<S: Simd>(simd: S, rows: &[Row], reach: Reach, columns: &mut [Column], mo
         let state = |column: &Column| (load(&column.cost), load(&column.key));
         let (mut two_back, mut one_back) = (state(&columns[0]), state(&columns[1]));
         columns[1].cost = [u16::MAX; LANES];
-        let (worst_drift, drift_shift) = row.drift_shift.map_or((0, 0), |shift| (if shift < 3 { 96 << 8 } else { WORST_DRIFT << 8 }, shift));
+        let (worst_drift, drift_shift) = row
+            .drift_shift
+            .map_or((0, 0), |shift| (if shift < 3 { 96 << 8 } else { WORST_DRIFT << 8 }, shift));
         // The first row has no row before it, so every path stays where it starts.
-        let (stay_cost, advance_cost, skip_cost) = if number == 0 { (0, 1, 1) } else { (row.stay_cost, 0, row.skip_cost) };
+        let (stay_cost, advance_cost, skip_cost) =
+            if number == 0 { (0, 1, 1) } else { (row.stay_cost, 0, row.skip_cost) };
         for (column, moves) in columns[WALL..].iter_mut().zip(moves) {
             let here = state(column);
-            let (stay, advance, skip) = (here.0.saturating_add(stay_cost), one_back.0.saturating_add(advance_cost), two_back.0.saturating_add(skip_cost));
+            let (stay, advance, skip) = (
+                here.0.saturating_add(stay_cost),
+                one_back.0.saturating_add(advance_cost),
+                two_back.0.saturating_add(skip_cost),
+            );
             let stayed = stay.simd_lt(advance);
             let cheaper = stay.min(advance);
             let skipped = skip.simd_lt(cheaper);
@@ -196,7 +221,8 @@ fn warp<S: Simd>(simd: S, rows: &[Row], reach: Reach, columns: &mut [Column], mo
             *moves = [stayed.to_bitmask() as u32, skipped.to_bitmask() as u32];
 
             let error: i16x32<S> = (u16x32::splat(simd, row.class) - load(&column.class) - key).cast_signed();
-            let pitch_cost = (error.unsigned_abs() >> 8).saturating_sub(FREE_ERROR).min(WORST_ERROR) * row.weight;
+            let pitch_cost =
+                (error.unsigned_abs() >> 8).saturating_sub(FREE_ERROR).min(WORST_ERROR) * row.weight;
             let step_cost = pitch_cost + load(&column.onset_distance) * row.onset_cost;
             skip.min(cheaper).saturating_add(step_cost).store_array(&mut column.cost);
             let drift = error.max(-worst_drift).min(worst_drift) >> drift_shift;

@@ -40,7 +40,8 @@ pub(super) fn score(view: &View, phrase: &Phrase, passages: &mut [Passage], work
         }
         let middle = phrase.len() as f32 / 2.0;
         let touched = batch.iter().zip(&lines).flat_map(|(passage, classes)| {
-            [0.0, middle, 2.0 * middle].map(|step| classes[(passage.at(step) as usize).min(classes.len() - 1)])
+            [0.0, middle, 2.0 * middle]
+                .map(|step| classes[(passage.at(step) as usize).min(classes.len() - 1)])
         });
         std::hint::black_box(touched.fold(0, |all, class| all | class));
         for (passage, classes) in batch.iter_mut().zip(&lines) {
@@ -53,8 +54,15 @@ pub(super) fn score(view: &View, phrase: &Phrase, passages: &mut [Passage], work
 
 /// The steadiest step of every [`STRIDE`].
 fn samples(phrase: &Phrase) -> Vec<Sample> {
-    let steadiest = |first: usize| (first..phrase.len().min(first + STRIDE)).max_by(|&a, &b| phrase.steadiness[a].total_cmp(&phrase.steadiness[b]));
-    (0..phrase.len()).step_by(STRIDE).filter_map(steadiest).map(|step| (step as f32, phrase.classes[step])).collect()
+    let steadiest = |first: usize| {
+        (first..phrase.len().min(first + STRIDE))
+            .max_by(|&a, &b| phrase.steadiness[a].total_cmp(&phrase.steadiness[b]))
+    };
+    (0..phrase.len())
+        .step_by(STRIDE)
+        .filter_map(steadiest)
+        .map(|step| (step as f32, phrase.classes[step]))
+        .collect()
 }
 
 #[simd]

@@ -52,7 +52,15 @@ pub(super) struct Look<'a> {
 
 impl<'a> Look<'a> {
     pub fn new(view: &'a View, phrase: &'a Phrase, priors: Priors) -> Self {
-        Self { view, phrase, priors, hits: Vec::new(), aligned: Vec::new(), candidates: Vec::new(), work: Work::default() }
+        Self {
+            view,
+            phrase,
+            priors,
+            hits: Vec::new(),
+            aligned: Vec::new(),
+            candidates: Vec::new(),
+            work: Work::default(),
+        }
     }
 
     /// Looks among the postings that collide with the phrase.
@@ -65,7 +73,9 @@ impl<'a> Look<'a> {
     pub fn follow(&mut self, mut hits: Vec<Passage>, budget: Budget) -> Result<()> {
         let steps = self.phrase.len();
         hits.sort_unstable_by_key(|hit| (hit.line, hit.place()));
-        hits.dedup_by(|hit, kept| hit.is_near(kept, steps, SAME_HIT) && hit.key.wrapping_sub(kept.key).wrapping_add(4) <= 8);
+        hits.dedup_by(|hit, kept| {
+            hit.is_near(kept, steps, SAME_HIT) && hit.key.wrapping_sub(kept.key).wrapping_add(4) <= 8
+        });
         extend::score(self.view, self.phrase, &mut hits, &mut self.work)?;
         hits.iter_mut().for_each(|hit| self.priors.discount(hit));
         let shortlist = cheapest(self.view, hits.clone(), steps, budget.aligned, PLACES_PER_LINE);
@@ -140,7 +150,13 @@ impl<'a> Look<'a> {
             let evidence = evidence::measure(self.phrase, contour, &alignment);
             let prior = self.priors.odds(contour, alignment.path[0]);
             let melody = view.melody_of(alignment.passage.line);
-            self.candidates.push(Candidate { melody, alignment, prior, score: RANKER.apply(&evidence) + prior, evidence });
+            self.candidates.push(Candidate {
+                melody,
+                alignment,
+                prior,
+                score: RANKER.apply(&evidence) + prior,
+                evidence,
+            });
         }
         let content = |candidate: &Candidate| view.line_checksum(candidate.alignment.passage.line);
         self.candidates.sort_by(|a, b| b.score.total_cmp(&a.score).then_with(|| content(a).cmp(&content(b))));

@@ -52,12 +52,19 @@ pub(crate) fn search(view: &View, hum: &Line, options: &QueryOptions) -> Result<
 
 fn look_for<'a>(view: &'a View, phrases: &'a [Phrase], options: &QueryOptions) -> Result<Vec<Look<'a>>> {
     let priors = |phrase: &Phrase| if phrase.offset == 0 { Priors::of(options) } else { Priors::default() };
-    let budget = |look: &Look<'_>, effort: f32| Budget::new(view, effort * options.effort, options.top, look.phrase.len());
-    let mut looks: Vec<Look<'a>> = phrases.iter().map(|phrase| Look::new(view, phrase, priors(phrase))).collect();
+    let budget = |look: &Look<'_>, effort: f32| {
+        Budget::new(view, effort * options.effort, options.top, look.phrase.len())
+    };
+    let mut looks: Vec<Look<'a>> =
+        phrases.iter().map(|phrase| Look::new(view, phrase, priors(phrase))).collect();
 
     each_phrase(&mut looks, |look| {
         let budget = budget(look, if options.exhaustive { SECOND_LOOK } else { 1.0 });
-        if options.exhaustive { look.sweep_all(budget)? } else { look.probe(budget)? }
+        if options.exhaustive {
+            look.sweep_all(budget)?
+        } else {
+            look.probe(budget)?
+        }
         look.examine(budget)
     })?;
     let verdict = Verdict::of(view, &looks, &standings(view, &looks, |_| true))?;
@@ -72,14 +79,21 @@ fn look_for<'a>(view: &'a View, phrases: &'a [Phrase], options: &QueryOptions) -
 
     if looks.len() > 1 {
         let leaders = standings(view, &looks, |_| true);
-        let lines: Vec<u32> = leaders.iter().take(SHARED_LEADERS).map(|standing| standing.best.alignment.passage.line).collect();
+        let lines: Vec<u32> = leaders
+            .iter()
+            .take(SHARED_LEADERS)
+            .map(|standing| standing.best.alignment.passage.line)
+            .collect();
         each_phrase(&mut looks, |look| look.examine_lines(&lines))?;
     }
     Ok(looks)
 }
 
 /// Takes a step for each phrase. A single phrase wakes no threads.
-fn each_phrase(looks: &mut [Look<'_>], step: impl Fn(&mut Look<'_>) -> Result<()> + Send + Sync) -> Result<()> {
+fn each_phrase(
+    looks: &mut [Look<'_>],
+    step: impl Fn(&mut Look<'_>) -> Result<()> + Send + Sync,
+) -> Result<()> {
     match looks {
         [only] => step(only),
         _ => looks.par_iter_mut().try_for_each(step),
@@ -102,7 +116,10 @@ fn answer(view: &View, looks: &[Look<'_>], options: &QueryOptions) -> Result<Ans
         matches.extend(described.map(|found| (standing.lead, Match { confidence, ..found })));
     }
     // Different files can hold the very same line; their names then settle the order.
-    matches.sort_by(|(a_lead, a), (b_lead, b)| b_lead.total_cmp(a_lead).then_with(|| (&a.name, &a.path).cmp(&(&b.name, &b.path))));
-    answer.matches = (1..=options.top).zip(matches).map(|(rank, (_, found))| Match { rank, ..found }).collect();
+    matches.sort_by(|(a_lead, a), (b_lead, b)| {
+        b_lead.total_cmp(a_lead).then_with(|| (&a.name, &a.path).cmp(&(&b.name, &b.path)))
+    });
+    answer.matches =
+        (1..=options.top).zip(matches).map(|(rank, (_, found))| Match { rank, ..found }).collect();
     Ok(answer)
 }

@@ -46,6 +46,10 @@ impl QueryOptions {
         if Self::EFFORTS.contains(&self.effort) {
             return Ok(());
         }
-        Err(Error::Refused(format!("the effort must be from {} to {}", Self::EFFORTS.start(), Self::EFFORTS.end())))
+        Err(Error::Refused(format!(
+            "the effort must be from {} to {}",
+            Self::EFFORTS.start(),
+            Self::EFFORTS.end()
+        )))
     }
 }

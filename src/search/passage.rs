@@ -27,7 +27,10 @@ impl Passage {
 
     /// Whether both ends of a phrase of `steps` fall within `reach` steps of where `other` has them.
     pub fn is_near(&self, other: &Self, steps: usize, reach: f32) -> bool {
-        self.line == other.line && [0.0, steps as f32].iter().all(|&step| (self.at(step) - other.at(step)).abs() <= reach * self.pace)
+        self.line == other.line
+            && [0.0, steps as f32]
+                .iter()
+                .all(|&step| (self.at(step) - other.at(step)).abs() <= reach * self.pace)
     }
 
     /// Orders the passages of one line.
@@ -39,13 +42,21 @@ impl Passage {
 /// The `count` cheapest passages, cheapest first, at most `per_line` of a line and no two at one place.
 ///
 /// Ties go by the line's content, so the order in which songs were added does not matter.
-pub(super) fn cheapest(view: &View, mut passages: Vec<Passage>, steps: usize, count: usize, per_line: usize) -> Vec<Passage> {
+pub(super) fn cheapest(
+    view: &View,
+    mut passages: Vec<Passage>,
+    steps: usize,
+    count: usize,
+    per_line: usize,
+) -> Vec<Passage> {
     passages.sort_unstable_by_key(|passage| (passage.line, passage.cost, passage.place()));
     let mut kept: Vec<Passage> = Vec::with_capacity(passages.len());
     for of_line in passages.chunk_by(|a, b| a.line == b.line) {
         let first = kept.len();
         for passage in of_line {
-            if kept.len() - first < per_line && !kept[first..].iter().any(|other| other.is_near(passage, steps, SAME_PLACE)) {
+            if kept.len() - first < per_line
+                && !kept[first..].iter().any(|other| other.is_near(passage, steps, SAME_PLACE))
+            {
                 kept.push(*passage);
             }
         }

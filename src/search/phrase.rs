@@ -33,7 +33,8 @@ impl Phrase {
             _ => {}
         }
         let count = whole.steps.len().div_ceil(LONGEST_PHRASE);
-        let mut bounds: Vec<usize> = (0..count).map(|i| cut_near(&whole.steps, i * whole.steps.len() / count)).collect();
+        let mut bounds: Vec<usize> =
+            (0..count).map(|i| cut_near(&whole.steps, i * whole.steps.len() / count)).collect();
         bounds.push(whole.steps.len());
         let phrases = bounds.array_windows().map(|&[start, end]| Self::new(&whole, start, end));
         let phrases: Vec<Self> = phrases.filter(|phrase| phrase.changes.len() > 1).collect();

@@ -64,10 +64,12 @@ fn is_song_start(step: f32) -> bool {
 }
 
 fn is_phrase_start(contour: Contour<'_>, step: usize) -> bool {
-    let mut onsets = (step.saturating_sub(3)..contour.steps().min(step + 3)).filter(|&step| contour.is(step, ONSET));
+    let mut onsets =
+        (step.saturating_sub(3)..contour.steps().min(step + 3)).filter(|&step| contour.is(step, ONSET));
     onsets.any(|onset| {
         let before = |steps: usize| onset.saturating_sub(steps)..onset;
-        !before(PHRASE_GAP).any(|step| contour.is(step, VOICED)) || !before(LONG_NOTE).any(|step| contour.is(step, ONSET))
+        !before(PHRASE_GAP).any(|step| contour.is(step, VOICED))
+            || !before(LONG_NOTE).any(|step| contour.is(step, ONSET))
     })
 }
 
@@ -75,11 +77,17 @@ fn is_phrase_start(contour: Contour<'_>, step: usize) -> bool {
 fn repeats(contour: Contour<'_>, step: usize) -> usize {
     const SAME_INTERVAL: u8 = 16;
     // A note's second step is past most of a singer's glide.
-    let settled = |change: usize| contour.classes()[(change + usize::from(!contour.is((change + 1).min(contour.steps() - 1), CHANGE))).min(contour.steps() - 1)];
+    let settled = |change: usize| {
+        contour.classes()[(change + usize::from(!contour.is((change + 1).min(contour.steps() - 1), CHANGE)))
+            .min(contour.steps() - 1)]
+    };
     let changes: Vec<usize> = contour.changes().collect();
-    let intervals: Vec<u8> = changes.array_windows().map(|&[a, b]| settled(b).wrapping_sub(settled(a))).collect();
+    let intervals: Vec<u8> =
+        changes.array_windows().map(|&[a, b]| settled(b).wrapping_sub(settled(a))).collect();
     let first = changes.partition_point(|&change| change < step);
     let Some(opening) = intervals.get(first..first + CHORUS_INTERVALS) else { return 0 };
-    let same = |other: &&[u8]| other.iter().zip(opening).all(|(a, b)| (a.wrapping_sub(*b) as i8).unsigned_abs() <= SAME_INTERVAL);
+    let same = |other: &&[u8]| {
+        other.iter().zip(opening).all(|(a, b)| (a.wrapping_sub(*b) as i8).unsigned_abs() <= SAME_INTERVAL)
+    };
     intervals.windows(CHORUS_INTERVALS).filter(same).count() - 1
 }

@@ -28,8 +28,10 @@ fn halve(hum: &[u8], song: &[u8], span: Range<f32>, totals: &mut [u32]) {
     let Some((total, deeper)) = totals.split_first_mut() else { return };
     let (front, back) = hum.split_at(hum.len() / 2);
     let even = front.len() as f32 / hum.len().max(1) as f32;
-    let cuts = (-CUTS_EACH_SIDE..=CUTS_EACH_SIDE).map(|side| span.start + (span.end - span.start) * (even + side as f32 * CUT_SPACING));
-    let cost = |cut: f32| stretched(front, song, &(span.start..cut)) + stretched(back, song, &(cut..span.end));
+    let cuts = (-CUTS_EACH_SIDE..=CUTS_EACH_SIDE)
+        .map(|side| span.start + (span.end - span.start) * (even + side as f32 * CUT_SPACING));
+    let cost =
+        |cut: f32| stretched(front, song, &(span.start..cut)) + stretched(back, song, &(cut..span.end));
     let Some((cost, cut)) = cuts.map(|cut| (cost(cut), cut)).min_by_key(|tried| tried.0) else { return };
     *total += cost;
     halve(front, song, span.start..cut, deeper);

@@ -17,7 +17,12 @@ const CARRY_ON: f32 = 1.6;
 const COST_PER_SEMITONE: f32 = 4.0 * LEVELS_PER_SEMITONE;
 
 /// The match for `standing`, less its rank and confidence; `None` if its songs are gone.
-pub(super) fn describe(view: &View, looks: &[Look<'_>], standing: &Standing<'_>, with_overlay: bool) -> Result<Option<Match>> {
+pub(super) fn describe(
+    view: &View,
+    looks: &[Look<'_>],
+    standing: &Standing<'_>,
+    with_overlay: bool,
+) -> Result<Option<Match>> {
     let best = &standing.best.alignment;
     let mut songs = view.songs_of(best.passage.line)?.into_iter();
     let Some(song) = songs.next() else { return Ok(None) };
@@ -25,7 +30,11 @@ pub(super) fn describe(view: &View, looks: &[Look<'_>], standing: &Standing<'_>,
     let pairs = aligned_steps(view, looks, standing)?;
     let on_song = pairs.iter().map(|pair| pair.1.clamp(MARGIN, (contour.steps() - MARGIN - 1).max(MARGIN)));
     let (first, last) = (on_song.clone().min().unwrap_or(MARGIN), on_song.max().unwrap_or(MARGIN));
-    let mut differences: Vec<f32> = pairs.iter().filter(|pair| pair.0.voiced).map(|&(hum, step)| hum.pitch - contour.pitch(step)).collect();
+    let mut differences: Vec<f32> = pairs
+        .iter()
+        .filter(|pair| pair.0.voiced)
+        .map(|&(hum, step)| hum.pitch - contour.pitch(step))
+        .collect();
     let transpose = median(&mut differences).unwrap_or(0.0);
     let seconds = |steps: usize| (steps as f64 * STEP_S).min(song.duration_s) as f32;
     Ok(Some(Match {
@@ -52,7 +61,9 @@ fn cost_per_step(alignment: &Alignment) -> f32 {
 /// Each step of the hum with its step of the song, for the best phrase and the neighbours that carry it on.
 fn aligned_steps(view: &View, looks: &[Look<'_>], standing: &Standing<'_>) -> Result<Vec<(Step, usize)>> {
     let best = &standing.best.alignment;
-    let pairs_of = |phrase: &Phrase, path: &[usize]| phrase.steps().iter().copied().zip(path.iter().copied()).collect::<Vec<_>>();
+    let pairs_of = |phrase: &Phrase, path: &[usize]| {
+        phrase.steps().iter().copied().zip(path.iter().copied()).collect::<Vec<_>>()
+    };
     let mut pairs = pairs_of(looks[standing.phrase].phrase, &best.path);
     let earlier: Vec<&Look<'_>> = looks[..standing.phrase].iter().rev().collect();
     for neighbours in [earlier, looks[standing.phrase + 1..].iter().collect()] {
@@ -70,11 +81,17 @@ fn aligned_steps(view: &View, looks: &[Look<'_>], standing: &Standing<'_>) -> Re
     Ok(pairs)
 }
 
-fn overlay(contour: Contour<'_>, pairs: &[(Step, usize)], steps: std::ops::RangeInclusive<usize>, transpose: f32) -> Overlay {
+fn overlay(
+    contour: Contour<'_>,
+    pairs: &[(Step, usize)],
+    steps: std::ops::RangeInclusive<usize>,
+    transpose: f32,
+) -> Overlay {
     let zero = contour.steps_from_zero(*steps.start());
     let position = |step: usize| contour.steps_from_zero(step) - zero;
     let silence = vec![None; position(*steps.end()) + 1];
-    let mut overlay = Overlay { step_s: STEP_S as f32, song: silence.clone(), hum: silence, onsets: Vec::new() };
+    let mut overlay =
+        Overlay { step_s: STEP_S as f32, song: silence.clone(), hum: silence, onsets: Vec::new() };
     for step in steps.clone() {
         overlay.song[position(step)] = contour.is(step, VOICED).then(|| contour.pitch(step));
         overlay.onsets.extend(contour.is(step, ONSET).then(|| position(step)));

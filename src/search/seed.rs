@@ -18,7 +18,13 @@ const WORST_DISTANCE: u8 = 110;
 const HIT_POWER: f32 = 0.5;
 
 /// Passages from the postings nearest to the phrase: about `hits` of them, out of `probes` cells.
-pub(super) fn passages(view: &View, phrase: &Phrase, probes: usize, hits: usize, work: &mut Work) -> Result<Vec<Passage>> {
+pub(super) fn passages(
+    view: &View,
+    phrase: &Phrase,
+    probes: usize,
+    hits: usize,
+    work: &mut Work,
+) -> Result<Vec<Passage>> {
     let params = view.params();
     let windows = params.windows(&phrase.trace);
     let depth = params.bucket_depth(view.live_postings());
@@ -31,7 +37,8 @@ pub(super) fn passages(view: &View, phrase: &Phrase, probes: usize, hits: usize,
     probes.iter().for_each(|probe| shares[probe.window] += 1.0);
     shares.iter_mut().for_each(|share| *share = share.powf(HIT_POWER));
     let hits_per_share = hits as f32 / shares.iter().sum::<f32>();
-    let mut nearest: Vec<Nearest> = shares.iter().map(|share| Nearest::new((share * hits_per_share).ceil() as usize)).collect();
+    let mut nearest: Vec<Nearest> =
+        shares.iter().map(|share| Nearest::new((share * hits_per_share).ceil() as usize)).collect();
 
     let level = Level::new();
     let mut close = Vec::new();
@@ -75,7 +82,8 @@ fn scan<S: Simd>(simd: S, bucket: &Bucket<'_>, vector: &[u8; DIMS], worst: u8, c
             };
             distances += (stored.max(value) - stored.min(value)).min(WORST_VALUE);
         }
-        let mut lanes = distances.simd_le(worst).to_bitmask() & (u64::MAX >> LANES.saturating_sub(bucket.len() - first));
+        let mut lanes =
+            distances.simd_le(worst).to_bitmask() & (u64::MAX >> LANES.saturating_sub(bucket.len() - first));
         while lanes != 0 {
             let lane = lanes.trailing_zeros() as usize;
             close.push((first + lane, distances.as_slice()[lane]));
@@ -113,7 +121,8 @@ impl Nearest {
     /// Keeps the wanted number and whatever ties with the last of them.
     fn trim(&mut self) {
         if self.passages.len() > self.wanted {
-            let worst = self.passages.select_nth_unstable_by_key(self.wanted - 1, |passage| passage.cost).1.cost;
+            let worst =
+                self.passages.select_nth_unstable_by_key(self.wanted - 1, |passage| passage.cost).1.cost;
             self.passages.retain(|passage| passage.cost <= worst);
             self.worst = worst as u8;
         }
@@ -123,7 +132,9 @@ impl Nearest {
         self.trim();
         let most = 4 * self.wanted;
         if self.passages.len() > most {
-            self.passages.sort_by_cached_key(|passage| (passage.cost, view.line_checksum(passage.line), passage.place()));
+            self.passages.sort_by_cached_key(|passage| {
+                (passage.cost, view.line_checksum(passage.line), passage.place())
+            });
             self.passages.truncate(most);
         }
         self.passages

@@ -20,15 +20,21 @@ pub(super) struct Standing<'a> {
 }
 
 /// The melodies that any phrase found and `wanted` accepts, best first.
-pub(super) fn standings<'a>(view: &View, looks: &'a [Look<'_>], wanted: impl Fn(&Candidate) -> bool) -> Vec<Standing<'a>> {
+pub(super) fn standings<'a>(
+    view: &View,
+    looks: &'a [Look<'_>],
+    wanted: impl Fn(&Candidate) -> bool,
+) -> Vec<Standing<'a>> {
     let mut melodies: BTreeMap<u32, (f32, Standing<'a>)> = BTreeMap::new();
     for (phrase, look) in looks.iter().enumerate() {
-        let candidates: Vec<&Candidate> = look.candidates.iter().filter(|candidate| wanted(candidate)).collect();
+        let candidates: Vec<&Candidate> =
+            look.candidates.iter().filter(|candidate| wanted(candidate)).collect();
         let sparse = || candidates.last().map_or(0.0, |last| last.score.min(SPARSE_BACKGROUND));
         let background = candidates.get(BACKGROUND_RANK).map_or_else(sparse, |candidate| candidate.score);
         for &best in &candidates {
             let lead = best.score - background;
-            let (highest, standing) = melodies.entry(best.melody).or_insert((lead, Standing { lead: 0.0, phrase, best }));
+            let (highest, standing) =
+                melodies.entry(best.melody).or_insert((lead, Standing { lead: 0.0, phrase, best }));
             // A phrase that does not fit may be another part of the song, or a slip: it counts for nothing.
             standing.lead += softplus(lead);
             if lead > *highest {

@@ -4,19 +4,19 @@ use std::time::{Duration, Instant};
 
 use serde::Serialize;
 
+use super::budget::Budget;
 use super::confidence::Verdict;
 pub use super::confidence::{SIGNS, Signs};
 pub use super::evidence::MEASURES;
 use super::look::{Candidate, Look};
+use super::passage::PACES;
 use super::passage::Passage;
 use super::phrase::Phrase;
-use super::standings::standings;
-use super::budget::Budget;
-use super::passage::PACES;
 use super::priors::Priors;
+use super::standings::standings;
 use super::{QueryOptions, look_for, seed};
-use crate::index::{DIMS, Posting};
 use crate::Result;
+use crate::index::{DIMS, Posting};
 use crate::melody::Line;
 use crate::store::View;
 
@@ -47,16 +47,30 @@ pub struct Study {
 }
 
 /// Searches for `hum`, where `is_right` tells the right song by its melody's first line.
-pub fn study(view: &View, hum: &Line, options: &QueryOptions, is_right: &dyn Fn(u32) -> bool) -> Result<Study> {
+pub fn study(
+    view: &View,
+    hum: &Line,
+    options: &QueryOptions,
+    is_right: &dyn Fn(u32) -> bool,
+) -> Result<Study> {
     let phrases = Phrase::split(hum)?;
     let looks = look_for(view, &phrases, options)?;
-    let has_right = |passages: &[Passage]| passages.iter().any(|passage| is_right(view.melody_of(passage.line)));
+    let has_right =
+        |passages: &[Passage]| passages.iter().any(|passage| is_right(view.melody_of(passage.line)));
     let all = standings(view, &looks, |_| true);
     let rank = all.iter().position(|standing| is_right(standing.best.melody)).map(|position| position + 1);
     let others = standings(view, &looks, |candidate| !is_right(candidate.melody));
-    let studied = |candidate: &Candidate| Studied { right: is_right(candidate.melody), evidence: candidate.evidence.to_vec(), prior: candidate.prior };
+    let studied = |candidate: &Candidate| Studied {
+        right: is_right(candidate.melody),
+        evidence: candidate.evidence.to_vec(),
+        prior: candidate.prior,
+    };
     Ok(Study {
-        reached: [looks.iter().any(|look| has_right(&look.hits)), looks.iter().any(|look| has_right(&look.aligned)), rank.is_some()],
+        reached: [
+            looks.iter().any(|look| has_right(&look.hits)),
+            looks.iter().any(|look| has_right(&look.aligned)),
+            rank.is_some(),
+        ],
         rank,
         phrases: looks.iter().map(|look: &Look<'_>| look.candidates.iter().map(studied).collect()).collect(),
         signs: Verdict::of(view, &looks, &all)?.map(|verdict| verdict.signs),
@@ -90,10 +104,18 @@ pub fn one_look(view: &View, hum: &Line, hits: Hits<'_>) -> Result<(Vec<u32>, Du
     let mut look = Look::new(view, &phrase, Priors::default());
     let started = Instant::now();
     let hits = match hits {
-        Hits::Probed(share) => seed::passages(view, &phrase, (budget.probes as f32 * share) as usize, budget.hits, &mut look.work)?,
+        Hits::Probed(share) => seed::passages(
+            view,
+            &phrase,
+            (budget.probes as f32 * share) as usize,
+            budget.hits,
+            &mut look.work,
+        )?,
         Hits::Given(hits) => {
             let windows = view.params().windows(&phrase.trace);
-            let passages = hits.iter().map(|(window, hit)| seed::passage(&windows[*window], hit.line, hit.span, hit.key, 0));
+            let passages = hits
+                .iter()
+                .map(|(window, hit)| seed::passage(&windows[*window], hit.line, hit.span, hit.key, 0));
             passages.filter(|passage| PACES.contains(&passage.pace)).collect()
         }
     };

@@ -60,7 +60,8 @@ fn main() -> Outcome {
         writeln!(out, "{}", json!({"measures": MEASURES[..], "signs": SIGNS}))?;
     } else {
         let lines = (0..view.line_count()).step_by(view.line_count().div_ceil(SAMPLED_LINES) as usize);
-        let vectors: Vec<_> = segments(&view, &params, lines)?.iter().map(|posting| (posting.table, posting.vector)).collect();
+        let vectors: Vec<_> =
+            segments(&view, &params, lines)?.iter().map(|posting| (posting.table, posting.vector)).collect();
         writeln!(out, "{}", json!({"shapes": args.shape, "vectors": vectors}))?;
     }
     for truth in &args.truths {
@@ -94,16 +95,32 @@ type Vector = [u8; DIMS];
 fn pairs(windows: &[(u8, Vector)], songs: &[Posting]) -> Vec<(u8, Vector, Vector)> {
     let songs: Vec<(u8, Vector)> = songs.iter().map(|posting| (posting.table, posting.vector)).collect();
     let nearest = |to: &(u8, Vector), among: &[(u8, Vector)]| {
-        let distance = |other: &&(u8, Vector)| to.1.iter().zip(other.1).map(|(a, b)| u32::from(a.abs_diff(b))).sum::<u32>();
+        let distance = |other: &&(u8, Vector)| {
+            to.1.iter().zip(other.1).map(|(a, b)| u32::from(a.abs_diff(b))).sum::<u32>()
+        };
         among.iter().filter(|other| other.0 == to.0).min_by_key(distance).copied()
     };
-    let mutual = |window: &(u8, Vector)| nearest(window, &songs).filter(|song| nearest(song, windows) == Some(*window));
+    let mutual = |window: &(u8, Vector)| {
+        nearest(window, &songs).filter(|song| nearest(song, windows) == Some(*window))
+    };
     windows.iter().filter_map(|window| Some((window.0, window.1, mutual(window)?.1))).collect()
 }
 
 /// Writes each case's search, and prints how far the right songs got.
-fn search<'a>(view: &View, args: &Args, truth: &Path, cases: &[Case], right: &(dyn Fn(&Case) -> &'a [u32] + Sync), out: &mut dyn Write) -> Outcome {
-    let options = QueryOptions { priors: args.priors, exhaustive: args.exhaustive, effort: args.effort, ..QueryOptions::default() };
+fn search<'a>(
+    view: &View,
+    args: &Args,
+    truth: &Path,
+    cases: &[Case],
+    right: &(dyn Fn(&Case) -> &'a [u32] + Sync),
+    out: &mut dyn Write,
+) -> Outcome {
+    let options = QueryOptions {
+        priors: args.priors,
+        exhaustive: args.exhaustive,
+        effort: args.effort,
+        ..QueryOptions::default()
+    };
     let timed = |case: &Case| {
         let hum = Hum::from_file(&case.query).ok()?;
         let started = Instant::now();
@@ -112,10 +129,17 @@ fn search<'a>(view: &View, args: &Args, truth: &Path, cases: &[Case], right: &(d
     };
     let results: Vec<Option<(Study, f64)>> = cases.par_iter().map(timed).collect();
     for (case, result) in cases.iter().zip(&results) {
-        writeln!(out, "{}", json!({"set": truth, "query": case.query, "song": case.song, "study": result.as_ref().map(|result| &result.0)}))?;
+        writeln!(
+            out,
+            "{}",
+            json!({"set": truth, "query": case.query, "song": case.song, "study": result.as_ref().map(|result| &result.0)})
+        )?;
     }
-    let mean = |value: &dyn Fn(&Study) -> f64| results.iter().flatten().map(|result| value(&result.0)).sum::<f64>() / cases.len() as f64;
-    let [searched, hit, aligned, measured] = [None, Some(0), Some(1), Some(2)].map(|stage| mean(&|study| stage.is_none_or(|stage: usize| study.reached[stage]).into()));
+    let mean = |value: &dyn Fn(&Study) -> f64| {
+        results.iter().flatten().map(|result| value(&result.0)).sum::<f64>() / cases.len() as f64
+    };
+    let [searched, hit, aligned, measured] = [None, Some(0), Some(1), Some(2)]
+        .map(|stage| mean(&|study| stage.is_none_or(|stage: usize| study.reached[stage]).into()));
     println!(
         "{}: searched {searched:.3} hit {hit:.3} aligned {aligned:.3} measured {measured:.3} top-10 {:.3} MRR {:.4}; {}",
         truth.display(),
