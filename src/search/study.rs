@@ -85,11 +85,11 @@ pub fn windows(view: &View, hum: &Line) -> Result<Vec<(u8, [u8; DIMS], f32)>> {
 }
 
 /// Where the hits of [`one_look`] come from.
-pub enum Hits<'a> {
+pub enum Hits {
     /// Our index, with this many times the usual probes.
     Probed(f32),
     /// Another index: positions in [`windows`], each with a posting near that window.
-    Given(&'a [(usize, Posting)]),
+    Given(Vec<(usize, Posting)>),
 }
 
 /// The number of hits that [`one_look`] expects.
@@ -98,7 +98,7 @@ pub fn wanted_hits(view: &View) -> usize {
 }
 
 /// Ranks the melodies for the first phrase of `hum` with no second look, and times the look-up alone.
-pub fn one_look(view: &View, hum: &Line, hits: Hits<'_>) -> Result<(Vec<u32>, Duration)> {
+pub fn one_look(view: &View, hum: &Line, hits: Hits) -> Result<(Vec<u32>, Duration)> {
     let phrase = Phrase::split(hum)?.swap_remove(0);
     let budget = Budget::new(view, 1.0, 0, phrase.len());
     let mut look = Look::new(view, &phrase, Priors::default());
