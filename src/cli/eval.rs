@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use qbhdb::eval;
+use qbhdb::eval::{self, Failure};
 use qbhdb::store::Database;
 
 use crate::common::{self, DbArgs, FAILED, Outcome};
@@ -28,10 +28,15 @@ pub fn run(args: Args) -> Outcome {
     args.search.threads.apply()?;
     let cases = eval::read_truth(&args.truth)?;
     let db = Database::open(&args.db.db)?;
+    let read = args.search.reader()?;
     let bar = common::progress_bar(cases.len() as u64);
-    let report = eval::run(&db, &cases, &args.search.options(), &|path| args.search.hum(path), &|| bar.inc(1))?;
+    let report = eval::run(&db, &cases, &args.search.options(), &read, &|| bar.inc(1))?;
     drop(bar);
-    report.failures.iter().for_each(common::report_error);
+    for Failure { query, error } in &report.failures {
+        // An error of the system names its file already.
+        let query = format!("{}: ", query.display());
+        common::report_error(format_args!("{query}{}", error.strip_prefix(&query).unwrap_or(error)));
+    }
     if args.db.json {
         common::print_json(&report)?;
     } else {

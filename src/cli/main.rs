@@ -2,7 +2,13 @@
 
 #[allow(dead_code)]
 mod common;
+mod eval;
 mod manual;
+mod query;
+mod searching;
+#[cfg(feature = "server")]
+mod serve;
+mod table;
 
 use std::io::ErrorKind;
 use std::process::ExitCode;
@@ -23,6 +29,13 @@ Exit status: 0 done, 1 no confident match, 2 error.";
 #[derive(Parser)]
 #[command(name = "qbhdb", version, after_help = EXAMPLES, max_term_width = 110)]
 enum Command {
+    /// Find the songs that hums are most like
+    Query(query::Args),
+    /// Measure accuracy and speed on hums whose songs are known
+    Eval(eval::Args),
+    /// Serve a page to hum into, and an HTTP API
+    #[cfg(feature = "server")]
+    Serve(serve::Args),
     /// Print a completion script for a shell
     Completions(manual::CompletionsArgs),
     /// Print the manual page, or write a page for every command
@@ -32,6 +45,10 @@ enum Command {
 impl Command {
     fn run(self) -> common::Outcome {
         match self {
+            Self::Query(args) => query::run(args),
+            Self::Eval(args) => eval::run(args),
+            #[cfg(feature = "server")]
+            Self::Serve(args) => serve::run(args),
             Self::Completions(args) => manual::completions(args),
             Self::Man(args) => manual::man(args),
         }

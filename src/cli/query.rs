@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::common::{self, DbArgs, FAILED, Outcome, Output, UNSURE};
-use crate::searching::SearchArgs;
+use crate::searching::{Reader, SearchArgs};
 use crate::table;
 
 /// Files that each thread is given between two writes of output.
@@ -100,9 +100,10 @@ impl Args {
         }
     }
 
-    fn find(&self, db: &Database, file: &Path) -> Result<Finding> {
-        let hum = self.search.hum(file)?;
-        let mut answer = db.query(&hum, &QueryOptions { overlays: self.plot.is_some(), ..self.search.options() })?;
+    fn find(&self, db: &Database, read: &Reader, file: &Path) -> Result<Finding> {
+        let hum = read(file)?;
+        let mut answer =
+            db.query(&hum, &QueryOptions { overlays: self.plot.is_some(), ..self.search.options() })?;
         if let Some(plot) = &self.plot {
             std::fs::write(plot, qbhdb::export::answer_plot(&answer)).map_err(Error::io(plot))?;
             answer.matches.iter_mut().for_each(|found| found.overlay = None);
@@ -110,8 +111,8 @@ impl Args {
         Ok(Finding::Answered { answer, warnings: hum.warnings })
     }
 
-    fn reply(&self, db: &Database, file: &Path) -> Reply {
-        let finding = self.find(db, file).unwrap_or_else(|error| match error {
+    fn reply(&self, db: &Database, read: &Reader, file: &Path) -> Reply {
+        let finding = self.find(db, read, file).unwrap_or_else(|error| match error {
             // The reply names the file already.
             Error::Io { path, source } if path == file => Finding::Failed { error: source.to_string() },
             error => Finding::Failed { error: error.to_string() },
@@ -124,10 +125,15 @@ pub fn run(args: Args) -> Outcome {
     args.check()?;
     args.search.threads.apply()?;
     let db = Database::open(&args.db.db)?;
+    let read = args.search.reader()?;
     let mut output = Output::new();
+    // One file needs no pool of threads.
+    if let [file] = &args.files[..] {
+        return args.reply(&db, &read, file).print(&mut output, args.db.json).map(ExitCode::from);
+    }
     let mut status = 0;
     for files in args.files.chunks(FILES_PER_THREAD * rayon::current_num_threads()) {
-        for reply in files.par_iter().map(|file| args.reply(&db, file)).collect::<Vec<_>>() {
+        for reply in files.par_iter().map(|file| args.reply(&db, &read, file)).collect::<Vec<_>>() {
             status = status.max(reply.print(&mut output, args.db.json)?);
         }
     }

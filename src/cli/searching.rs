@@ -1,13 +1,14 @@
 //! What `query` and `eval` share: the flags of a search, and reading a hum.
 
+use std::io::{self, Read};
 use std::path::Path;
 
 use qbhdb::search::HumStart;
-use qbhdb::{Hum, QueryOptions, Result};
+use qbhdb::{Error, Hum, QueryOptions, Result, limits};
 
 use crate::common::Threads;
 
-const EFFORTS: std::ops::RangeInclusive<f32> = 0.1..=1000.0;
+pub type Reader = dyn Fn(&Path) -> Result<Hum> + Sync;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Search")]
@@ -28,17 +29,14 @@ pub struct SearchArgs {
     /// Where in the song the hum is known to begin
     #[arg(long, value_name = "PLACE", conflicts_with = "no_priors")]
     from: Option<HumStart>,
-    /// Track the hum's pitch with a neural model, in place of the built-in tracker (see `qbhdb models`)
-    #[cfg(feature = "models")]
-    #[arg(long, value_name = "MODEL")]
-    tracker: Option<qbhdb::models::Tracker>,
     #[command(flatten)]
     pub threads: Threads,
 }
 
 fn effort(text: &str) -> Result<f32, String> {
-    let effort = text.parse().ok().filter(|effort| EFFORTS.contains(effort));
-    effort.ok_or_else(|| format!("give a number from {} to {}", EFFORTS.start(), EFFORTS.end()))
+    let efforts = QueryOptions::EFFORTS;
+    let effort = text.parse().ok().filter(|effort| efforts.contains(effort));
+    effort.ok_or_else(|| format!("give a number from {} to {}", efforts.start(), efforts.end()))
 }
 
 impl SearchArgs {
@@ -49,12 +47,22 @@ impl SearchArgs {
             exhaustive: self.exhaustive,
             priors: !self.no_priors,
             from: self.from,
-            overlays: false,
+            ..QueryOptions::default()
         }
     }
 
-    /// Reads the hum in a file, or on standard input if `path` is `-`.
-    pub fn hum(&self, path: &Path) -> Result<Hum> {
-        todo!()
+    /// What reads a hum from its file, with the tracker that was asked for.
+    pub fn reader(&self) -> Result<Box<Reader>> {
+        Ok(Box::new(|path| Hum::from_bytes(read_bytes(path)?, path)))
     }
+}
+
+/// The content of a file, or of standard input if `path` is `-`.
+fn read_bytes(path: &Path) -> Result<Vec<u8>> {
+    if path != "-" {
+        return Hum::read_bytes(path);
+    }
+    let mut bytes = Vec::new();
+    io::stdin().take(limits::QUERY_BYTES + 1).read_to_end(&mut bytes).map_err(Error::io(path))?;
+    Ok(bytes)
 }

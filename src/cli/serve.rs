@@ -58,7 +58,9 @@ pub fn run(args: Args) -> Outcome {
         common::print_line(format_args!("Listening on {url} (Ctrl-C stops)"))?;
     }
     if !args.host.is_loopback() {
-        common::warn("anyone who reaches this address can use it, and browsers need HTTPS for the microphone");
+        common::warn(
+            "anyone who reaches this address can use it, and browsers need HTTPS for the microphone",
+        );
     }
     server.run(interrupted())?;
     Ok(ExitCode::SUCCESS)

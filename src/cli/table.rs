@@ -27,7 +27,10 @@ impl Display for AnswerTable<'_> {
             let Match { rank, transpose, tempo, id, .. } = found;
             let percent = (100.0 * found.confidence).min(99.9);
             let passage = format!("{}-{}", clock(found.start_s), clock(found.end_s));
-            write!(f, "{rank:>4}  {percent:>9.1}%  {passage:>11}  {transpose:>+5.1}  {tempo:>4.2}x  {id:>7}  ")?;
+            write!(
+                f,
+                "{rank:>4}  {percent:>9.1}%  {passage:>11}  {transpose:>+5.1}  {tempo:>4.2}x  {id:>7}  "
+            )?;
             write!(f, "{}", label(found))?;
             match found.copies.len() {
                 0 => writeln!(f)?,

@@ -91,7 +91,12 @@ impl QueryParameters {
         let defaults = QueryOptions::default();
         Ok(QueryOptions {
             top: check_range("top", self.top.unwrap_or(defaults.top), 1, MAX_TOP)?,
-            effort: check_range("effort", self.effort.unwrap_or(defaults.effort), 0.1, MAX_EFFORT)?,
+            effort: check_range(
+                "effort",
+                self.effort.unwrap_or(defaults.effort),
+                *QueryOptions::EFFORTS.start(),
+                MAX_EFFORT,
+            )?,
             priors: self.priors.unwrap_or(defaults.priors),
             from: self.from,
             overlays: self.overlay,
