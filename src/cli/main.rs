@@ -4,6 +4,8 @@
 mod common;
 mod eval;
 mod manual;
+#[cfg(feature = "models")]
+mod models;
 mod query;
 mod searching;
 #[cfg(feature = "server")]
@@ -36,6 +38,9 @@ enum Command {
     /// Serve a page to hum into, and an HTTP API
     #[cfg(feature = "server")]
     Serve(serve::Args),
+    /// List, install and check the models that analyse recordings
+    #[cfg(feature = "models")]
+    Models(models::Args),
     /// Print a completion script for a shell
     Completions(manual::CompletionsArgs),
     /// Print the manual page, or write a page for every command
@@ -49,6 +54,8 @@ impl Command {
             Self::Eval(args) => eval::run(args),
             #[cfg(feature = "server")]
             Self::Serve(args) => serve::run(args),
+            #[cfg(feature = "models")]
+            Self::Models(args) => models::run(args),
             Self::Completions(args) => manual::completions(args),
             Self::Man(args) => manual::man(args),
         }

@@ -8,14 +8,9 @@ use std::sync::LazyLock;
 use realfft::num_complex::Complex32;
 
 use super::stft::Stft;
+use super::{HOP, RATE};
 use crate::audio::Stereo;
 
-/// Samples a second in the analysis.
-pub const RATE: u32 = 16_000;
-/// Samples from one frame to the next.
-pub(crate) const HOP: usize = 256;
-/// Seconds from one frame to the next.
-pub(crate) const HOP_S: f64 = HOP as f64 / RATE as f64;
 const WINDOW: f32 = 1792.0;
 const SIZE: usize = 2048;
 /// Bins up to 4 kHz.
@@ -51,13 +46,6 @@ pub(super) fn spectra(sound: &Stereo) -> Spectra {
         }
     }
     Spectra { sum, centre_gains }
-}
-
-/// What lies in the centre of `sound` and in the voice's band.
-pub(super) fn samples(sound: &Stereo) -> Vec<f32> {
-    let Spectra { mut sum, centre_gains } = spectra(sound);
-    sum.iter_mut().zip(centre_gains).for_each(|(bin, gain)| *bin *= gain);
-    STFT.synthesise(&sum, sound.len())
 }
 
 /// Fourth-order Butterworth edges.

@@ -1,6 +1,6 @@
 //! Turns a raw pitch track into a line that follows the tune as someone would hum it.
 
-use super::centre::HOP_S;
+use super::HOP_S;
 use super::tracking::register;
 use crate::melody::{Line, median};
 

@@ -4,7 +4,7 @@ use std::f32::consts::PI;
 use std::sync::Arc;
 
 use realfft::num_complex::Complex32;
-use realfft::{ComplexToReal, RealFftPlanner, RealToComplex};
+use realfft::{RealFftPlanner, RealToComplex};
 
 /// Hann-windowed transforms. Frame `n` is centred on sample `n * hop`.
 pub(crate) struct Stft {
@@ -13,7 +13,8 @@ pub(crate) struct Stft {
     /// The lowest bins, which are all that is kept of a frame.
     pub bins: usize,
     forward: Arc<dyn RealToComplex<f32>>,
-    inverse: Arc<dyn ComplexToReal<f32>>,
+    #[cfg(feature = "models")]
+    inverse: Arc<dyn realfft::ComplexToReal<f32>>,
 }
 
 impl Stft {
@@ -25,6 +26,7 @@ impl Stft {
             hop,
             bins,
             forward: planner.plan_fft_forward(size),
+            #[cfg(feature = "models")]
             inverse: planner.plan_fft_inverse(size),
         }
     }
@@ -51,6 +53,7 @@ impl Stft {
     }
 
     /// The `len` samples that `spectra` stand for.
+    #[cfg(feature = "models")]
     pub fn synthesise(&self, spectra: &[Complex32], len: usize) -> Vec<f32> {
         let (mut spectrum, mut frame) = (self.inverse.make_input_vec(), self.inverse.make_output_vec());
         let mut scratch = self.inverse.make_scratch_vec();
