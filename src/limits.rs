@@ -17,6 +17,9 @@ pub const NOTATION_BYTES: u64 = 64 << 20;
 /// The largest pitch track: [`SONG_SECONDS`] at a hop of 2.9 ms fits.
 pub const PITCH_TRACK_BYTES: u64 = 512 << 20;
 
+/// The largest table of titles.
+pub const TITLES_BYTES: u64 = 256 << 20;
+
 /// The most rows in a pitch track.
 pub const TRACK_ROWS: usize = 8_000_000;
 

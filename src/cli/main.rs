@@ -3,6 +3,7 @@
 #[allow(dead_code)]
 mod common;
 mod eval;
+mod manage;
 mod manual;
 #[cfg(feature = "models")]
 mod models;
@@ -41,6 +42,20 @@ enum Command {
     /// List, install and check the models that analyse recordings
     #[cfg(feature = "models")]
     Models(models::Args),
+    /// Add songs from files, folders or another database
+    Ingest(manage::ingest::Args),
+    /// List the songs
+    List(manage::list::Args),
+    /// Remove songs by id, name or source path
+    Remove(manage::remove::Args),
+    /// Show what the database holds, and the space that it takes
+    Stats(manage::stats::Args),
+    /// Give back the space of removed songs, or build the index anew
+    Compact(manage::compact::Args),
+    /// Check the database for damage, and repair it
+    Verify(manage::verify::Args),
+    /// Make a consistent copy of the database
+    Backup(manage::backup::Args),
     /// Print a completion script for a shell
     Completions(manual::CompletionsArgs),
     /// Print the manual page, or write a page for every command
@@ -56,6 +71,13 @@ impl Command {
             Self::Serve(args) => serve::run(args),
             #[cfg(feature = "models")]
             Self::Models(args) => models::run(args),
+            Self::Ingest(args) => manage::ingest::run(args),
+            Self::List(args) => manage::list::run(args),
+            Self::Remove(args) => manage::remove::run(args),
+            Self::Stats(args) => manage::stats::run(args),
+            Self::Compact(args) => manage::compact::run(args),
+            Self::Verify(args) => manage::verify::run(args),
+            Self::Backup(args) => manage::backup::run(args),
             Self::Completions(args) => manual::completions(args),
             Self::Man(args) => manual::man(args),
         }

@@ -32,13 +32,16 @@ pub(crate) struct IndexedMelody {
 
 impl IndexedMelody {
     /// Indexes `song`, read from `path`, for the database that `target` shows.
-    pub fn new(target: &View, content: u128, path: &Path, song: Song) -> Result<Self> {
+    pub fn new(target: &View, content: u128, path: &Path, song: &Song) -> Result<Self> {
         let melody = &song.melody;
         if !(1..=limits::LINES).contains(&melody.lines.len()) {
             return Err(Error::Refused(format!("a melody must have 1 to {} lines", limits::LINES)));
         }
+        if melody.lines.iter().any(|line| line.onset.len() != line.pitch.len()) {
+            return Err(Error::Refused("a line must have an onset value for each pitch".into()));
+        }
         limits::check_song_seconds(melody.duration_s)?;
-        let payload = target.method().payload(path, &song)?;
+        let payload = target.method().payload(path, song)?;
         let lines = (melody.lines.iter().enumerate())
             .map(|(rank, line)| {
                 let bytes = Contour::encode(line, rank);
@@ -51,8 +54,8 @@ impl IndexedMelody {
             first_line: 0,
             counts: Counts::default(),
             duration_s: melody.duration_s,
-            analysis: song.analysis,
-            tags: song.tags,
+            analysis: song.analysis.clone(),
+            tags: song.tags.clone(),
         };
         Ok(Self::of_lines(&target.settings, record, lines))
     }

@@ -35,6 +35,7 @@ pub use compact::repair;
 pub use database::Database;
 pub(crate) use folder::{is_database, resolve};
 pub use manifest::FORMAT_VERSION;
+pub(crate) use progress::Meter;
 pub use progress::{Progress, Task};
 pub use record::SongInfo;
 pub(crate) use record::{SongRecord, Stamp};

@@ -1,0 +1,47 @@
+//! One bar for whichever task the library is at.
+
+use std::sync::{Mutex, PoisonError};
+
+use indicatif::ProgressBar;
+use qbhdb::store::{Progress, Task};
+
+use crate::common::progress_bar;
+
+/// A bar, which is cleared when this is dropped, whoever still holds a listener.
+pub struct TaskBar(ProgressBar);
+
+impl TaskBar {
+    pub fn new() -> Self {
+        Self(progress_bar(0))
+    }
+
+    pub fn listener(&self) -> impl Fn(Progress) + Send + Sync + use<> {
+        let (bar, shown) = (self.0.clone(), Mutex::new(None));
+        move |Progress { task, done, total }| {
+            let (message, unit) = match task {
+                Task::Reading => ("files", 1),
+                Task::Indexing => ("songs, indexing", 1),
+                Task::Merging => ("MiB, merging", 1 << 20),
+                Task::Checking => ("MiB, checking", 1 << 20),
+                Task::Copying => ("MiB, copying", 1 << 20),
+            };
+            bar.set_length(total.div_ceil(unit));
+            bar.set_position(done / unit);
+            if shown.lock().unwrap_or_else(PoisonError::into_inner).replace(task) != Some(task) {
+                bar.reset_eta();
+                bar.set_message(message);
+            }
+        }
+    }
+
+    /// Takes the bar away while `print` writes to the terminal.
+    pub fn suspend(&self, print: impl FnOnce()) {
+        self.0.suspend(print);
+    }
+}
+
+impl Drop for TaskBar {
+    fn drop(&mut self) {
+        self.0.finish_and_clear();
+    }
+}
