@@ -4,7 +4,7 @@ mod report;
 mod truth;
 
 pub use report::{Failure, Latency, Report};
-pub use truth::{Case, read_truth};
+pub use truth::{Case, parse_truth, read_truth};
 
 use std::collections::{BTreeMap, HashSet};
 use std::path::Path;

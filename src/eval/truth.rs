@@ -1,10 +1,11 @@
 //! The truth file: a row for each query, with its path and the name of its song.
 
-use std::fs;
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use crate::read::table;
-use crate::{Error, Result};
+use crate::{Error, Result, limits};
 
 /// A query whose song is known.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -17,12 +18,19 @@ pub struct Case {
 
 /// Reads a truth file. Its paths are relative to the file itself.
 pub fn read_truth(path: &Path) -> Result<Vec<Case>> {
-    let bytes = fs::read(path).map_err(Error::io(path))?;
-    let text = table::text(&bytes);
-    let folder = path.parent().unwrap_or(Path::new(""));
-    let refuse = |cause: String| Error::Unreadable(format!("{}: {cause}", path.display()));
+    let mut bytes = Vec::new();
+    let file = File::open(path).map_err(Error::io(path))?;
+    file.take(limits::NOTATION_BYTES + 1).read_to_end(&mut bytes).map_err(Error::io(path))?;
+    limits::check_bytes(bytes.len() as u64, limits::NOTATION_BYTES)
+        .and_then(|()| parse_truth(&table::text(&bytes), path.parent().unwrap_or(Path::new(""))))
+        .map_err(|cause| Error::Unreadable(format!("{}: {cause}", path.display())))
+}
+
+/// Reads the text of a truth file whose paths are relative to `folder`.
+pub fn parse_truth(text: &str, folder: &Path) -> Result<Vec<Case>> {
+    const NEED: &str = "needs a query's path, a tab and a song's name";
     let mut cases = Vec::new();
-    for row in table::rows(&text).filter(|row| !row.cell(0).starts_with('#')) {
+    for row in table::rows(text).filter(|row| !row.cell(0).starts_with('#')) {
         let cells: Vec<&str> = row.cells().filter(|cell| !cell.is_empty()).collect();
         let query = folder.join(cells[0].replace('\\', "/"));
         let names_a_file = query.is_file() || (cells.len() > 1 && query.extension().is_some());
@@ -30,16 +38,11 @@ pub fn read_truth(path: &Path) -> Result<Vec<Case>> {
             // A title or a header.
             _ if cases.is_empty() && !names_a_file => {}
             [_, song, ..] => cases.push(Case { query, song: song.to_owned() }),
-            _ => {
-                return Err(refuse(format!(
-                    "line {} needs a query's path, a tab and a song's name",
-                    row.line
-                )));
-            }
+            _ => return Err(Error::Unreadable(format!("line {} {NEED}", row.line))),
         }
     }
     if cases.is_empty() {
-        return Err(refuse("no queries; each line needs a query's path, a tab and a song's name".into()));
+        return Err(Error::Unreadable(format!("no queries; each line {NEED}")));
     }
     Ok(cases)
 }
@@ -51,7 +54,7 @@ mod tests {
     fn read(text: &str) -> Result<Vec<(String, String)>> {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("truth.tsv");
-        fs::write(&path, text).unwrap();
+        std::fs::write(&path, text).unwrap();
         let relative =
             |case: Case| (case.query.strip_prefix(&folder).unwrap().display().to_string(), case.song);
         Ok(read_truth(&path)?.into_iter().map(relative).collect())

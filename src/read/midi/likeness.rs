@@ -1,7 +1,8 @@
 //! How much a voice is like a tune. Scores add up like log odds.
 
+use std::ops::Range;
+
 use super::Part;
-use super::voices::Voice;
 use crate::melody::Note;
 
 /// How near to a note a syllable must be, to be sung on it.
@@ -23,11 +24,10 @@ fn excess(value: f32, bound: f32) -> f32 {
 }
 
 /// What the notes say: a tune lies in a singer's range and pace, moves by steps and varies its rhythm.
-pub(super) fn of_notes(voice: &Voice) -> f32 {
-    let notes = &voice.notes;
-    let mut pitches: Vec<f32> = notes.iter().map(|note| note.pitch).collect();
-    pitches.sort_unstable_by(f32::total_cmp);
-    let percentile = |percent: usize| pitches[pitches.len() * percent / 100];
+pub(super) fn of_notes(notes: &[Note]) -> f32 {
+    let mut pitches: Vec<u8> = notes.iter().map(|note| note.pitch as u8).collect();
+    pitches.sort_unstable();
+    let percentile = |percent: usize| f32::from(pitches[pitches.len() * percent / 100]);
     let (middle, range) = (percentile(50), percentile(95) - percentile(5));
 
     let moves = || {
@@ -42,20 +42,32 @@ pub(super) fn of_notes(voice: &Voice) -> f32 {
     let even = share(
         moves().zip(moves().skip(1)).filter(|(one, next)| (one.1 - next.1).abs() < 0.1 * one.1).count(),
     );
-    let pace = (notes.len() as f64 / (active_s(notes) + 0.1)).log2() as f32;
+    let playing_s = active_s(notes) + 0.1;
+    let pace = (notes.len() as f64 / playing_s).log2() as f32;
     let distinct = pitches.chunk_by(|one, next| one == next).count() as f32;
+    let legato = (notes.iter().map(|note| note.end_s - note.start_s).sum::<f64>() / playing_s) as f32;
 
-    5.0 * steps.min(0.45)
-        - 5.0 * leaps
+    5.0 * steps.min(0.45) + 2.0 * legato.min(0.8)
+        - 6.0 * leaps
+        // Words put syllables on one pitch now and then, which an arpeggio never does and a riff overdoes.
+        - 20.0 * excess(0.08, repeats)
         - 8.0 * excess(repeats, 0.5)
-        - 4.0 * excess(even, 0.75)
-        - 2.0 * voice.left_out
+        - 6.0 * excess(even, 0.75)
         - 0.35 * excess(56.0, middle).min(16.0)
-        - 0.1 * excess(middle, 79.0)
-        - 0.08 * excess(range, 17.0).min(20.0)
-        - 2.5 * excess(0.2, pace)
-        - 2.5 * excess(pace, 2.3)
-        - 0.8 * excess(5.0, distinct)
+        - 0.08 * excess(63.0, middle).min(7.0)
+        - 0.05 * excess(middle, 79.0)
+        - 0.15 * excess(range, 17.0).min(20.0)
+        - 2.0 * excess(1.0, pace)
+        - 1.5 * excess(0.2, pace)
+        - 3.5 * excess(pace, 2.3)
+        - 0.5 * excess(5.0, distinct)
+}
+
+/// What the voice's share of the song says: a tune enters after an introduction, and then seldom rests long.
+pub(super) fn of_presence(notes: &[Note], song: &Range<f64>) -> f32 {
+    let share = (active_s(notes) / (song.end - song.start)) as f32;
+    let waits = notes[0].start_s > song.start + 2.0;
+    2.5 * share.clamp(0.01, 0.65).ln() - 3.0 * excess(share, 0.85) + 0.8 * f32::from(waits)
 }
 
 /// What the track's name and instrument say.
@@ -68,16 +80,16 @@ pub(super) fn of_labels(part: &Part) -> f32 {
     };
     let named = match () {
         () if says(&DRUM_WORDS) => -6.0,
-        () if says(&BACKING_WORDS) => -1.5,
-        () if says(&TUNE_WORDS[..2]) => 4.0,
-        () if says(&TUNE_WORDS) => 2.0,
+        () if says(&BACKING_WORDS) => -2.0,
+        () if says(&TUNE_WORDS[..2]) => 6.0,
+        () if says(&TUNE_WORDS) => 3.0,
         () => 0.0,
     };
     let instrument = match part.program {
         Some(32..=39) => -2.5,                    // basses
         Some(47 | 115..) => -5.0,                 // timpani, drums and effects
-        Some(48..=51 | 88..=103) => -0.5,         // string sections and pads
-        Some(21..=23 | 53 | 56 | 64..=87) => 0.4, // voices, winds and leads
+        Some(48..=51 | 88..=103) => -0.8,         // string sections and pads
+        Some(21..=23 | 53 | 56 | 64..=87) => 0.7, // voices, winds and leads
         _ => 0.0,
     };
     named + instrument

@@ -3,6 +3,7 @@
 mod choice;
 mod file;
 mod likeness;
+mod thread;
 mod track;
 mod voices;
 
@@ -39,6 +40,9 @@ const PLACEHOLDERS: [&str; 18] = [
     "staff",
 ];
 
+/// A note and its velocity, from 1 to 127.
+pub type Played = (Note, u8);
+
 /// The notes of one channel in one track.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Part {
@@ -46,8 +50,8 @@ pub struct Part {
     pub name: String,
     /// The General MIDI instrument, from 0.
     pub program: Option<u8>,
-    /// The notes in order of their starts, each with its velocity from 1 to 127.
-    pub notes: Vec<(Note, u8)>,
+    /// The notes in order of their starts.
+    pub notes: Vec<Played>,
 }
 
 /// Parts that play together.
@@ -136,7 +140,7 @@ fn parts(tracks: &[Track<'_>], clock: &Clock) -> (Vec<Part>, f64) {
     let mut parts = Vec::new();
     let mut last_end_s = 0.0_f64;
     for track in tracks {
-        let mut channels: [Vec<(Note, u8)>; 16] = Default::default();
+        let mut channels: [Vec<Played>; 16] = Default::default();
         for strike in &track.strikes {
             let start_s = clock.seconds(strike.start);
             let stuck_end_s = || clock.seconds(track.end).min(start_s + STUCK_NOTE_S);
