@@ -3,6 +3,7 @@
 #[allow(dead_code)]
 mod common;
 mod eval;
+mod extract;
 mod manage;
 mod manual;
 #[cfg(feature = "models")]
@@ -44,6 +45,8 @@ enum Command {
     Models(models::Args),
     /// Add songs from files, folders or another database
     Ingest(manage::ingest::Args),
+    /// Write the melodies of songs as small files to ingest, or as CSV, MIDI or a plot
+    Extract(extract::Args),
     /// List the songs
     List(manage::list::Args),
     /// Remove songs by id, name or source path
@@ -72,6 +75,7 @@ impl Command {
             #[cfg(feature = "models")]
             Self::Models(args) => models::run(args),
             Self::Ingest(args) => manage::ingest::run(args),
+            Self::Extract(args) => extract::run(args),
             Self::List(args) => manage::list::run(args),
             Self::Remove(args) => manage::remove::run(args),
             Self::Stats(args) => manage::stats::run(args),

@@ -1,6 +1,6 @@
 //! Standard MIDI files.
 
-use crate::melody::Note;
+use crate::melody::{Line, Melody, Note};
 
 /// At the default tempo, a tick is a millisecond.
 const TICKS_A_QUARTER: u16 = 500;
@@ -9,6 +9,16 @@ const VELOCITY: u8 = 90;
 /// A MIDI file of one track that plays `notes`, each at its nearest key.
 pub fn midi(notes: &[Note], title: Option<&str>) -> Vec<u8> {
     midi_file(&[midi_track(notes.iter().map(|&note| (note, VELOCITY)), title, 0)])
+}
+
+/// A MIDI file with a track for each line of `melody`, the likeliest first.
+pub fn melody_midi(melody: &Melody, title: &str) -> Vec<u8> {
+    let track = |(rank, line): (u8, &Line)| {
+        let name = if rank == 0 { "Melody".into() } else { format!("Line {}", rank + 1) };
+        midi_track(super::notes(line).into_iter().map(|note| (note, VELOCITY)), Some(&name), rank)
+    };
+    let tracks = std::iter::once(midi_track([], Some(title), 0)).chain((0..).zip(&melody.lines).map(track));
+    midi_file(&tracks.collect::<Vec<_>>())
 }
 
 /// The events of a track called `name`, which plays `notes` with their velocities on `channel`, from 0 to 15.

@@ -1,10 +1,12 @@
 //! Melodies and answers in forms that people can see, hear and open in other programs.
 
+mod extract;
 mod midi;
 mod notes;
 mod plot;
 
-pub use midi::{midi, midi_file, midi_track};
+pub use extract::{Extracted, extract};
+pub use midi::{melody_midi, midi, midi_file, midi_track};
 pub use notes::notes;
 pub use plot::{answer_plot, melody_plot};
 

@@ -186,7 +186,7 @@ fn record(name: String) -> SongRecord {
 }
 
 fn name_of(path: &Path) -> String {
-    path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+    read::song_name(path)
 }
 
 fn stamp_of(path: &Path) -> Result<Stamp> {

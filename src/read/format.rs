@@ -1,9 +1,11 @@
 //! What kind of file this is.
 
+use std::fs::File;
+use std::io::Read;
 use std::path::Path;
 
 use super::{melody_file, pitch_track, table, ultrastar};
-use crate::limits;
+use crate::{Error, Result, limits};
 
 /// How much of a file [`Format::of`] needs.
 pub const HEAD_BYTES: usize = 4096;
@@ -38,6 +40,13 @@ impl Format {
         Self::of_signature(head)
             .or_else(|| Self::of_text(head, &extension))
             .or_else(|| Self::of_extension(&extension))
+    }
+
+    /// Like [`of`](Self::of), for a file on disk.
+    pub fn of_file(path: &Path) -> Result<Option<Self>> {
+        let mut head = Vec::with_capacity(HEAD_BYTES);
+        let read = File::open(path).and_then(|file| file.take(HEAD_BYTES as u64).read_to_end(&mut head));
+        read.map(|_| Self::of(path, &head)).map_err(Error::io(path))
     }
 
     /// The size of the largest file that is read. Recordings are streamed, and limited by their duration.
@@ -83,7 +92,7 @@ impl Format {
         match extension {
             "mid" | "midi" | "kar" | "rmi" | "smf" => Some(Self::Midi),
             "pv" | "f0" => Some(Self::PitchTrack),
-            "melody" => Some(Self::MelodyFile),
+            melody_file::EXTENSION => Some(Self::MelodyFile),
             "wav" | "wave" | "mp3" | "mp2" | "flac" | "ogg" | "oga" | "opus" | "m4a" | "m4b" | "mp4"
             | "aac" | "webm" | "weba" | "mka" | "aif" | "aiff" | "aifc" | "caf" => Some(Self::Audio),
             // We cannot decode these, and their owner should hear of it.

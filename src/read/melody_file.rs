@@ -2,6 +2,8 @@
 //!
 //! It is [`MAGIC`], a version byte, the XXH3-64 of the rest (little-endian), and a bincode [`Record`].
 
+use std::path::Path;
+
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -10,7 +12,14 @@ use crate::melody::{FRAME_S, Line, Origin};
 use crate::{Error, Melody, Result, limits};
 
 pub(super) const MAGIC: &[u8] = b"\x89qbhdb melody\n";
+pub(super) const EXTENSION: &str = "melody";
 const VERSION: u8 = 1;
+/// How many hexadecimal digits of the source's content hash are in a melody file's name.
+const NAME_DIGITS: usize = 16;
+/// What those and the extension leave of the 255 bytes that a file's name may have.
+const NAME_BYTES: usize = 255 - NAME_DIGITS - EXTENSION.len() - 2;
+/// How far rounding may carry a line past its song's end.
+const OVERHANG_S: f64 = 1.0;
 
 #[derive(Serialize, Deserialize)]
 struct Record {
@@ -26,6 +35,22 @@ type Runs = Vec<(f32, u32)>;
 
 /// One of these follows the record for each line: its origin, pitches and onsets.
 type LineRecord = (Origin, Runs, Runs);
+
+/// The name of the melody file of `source`, which has this [`content_hash`](super::content_hash).
+pub fn melody_file_name(source: &Path, content: u128) -> String {
+    let name = song_name(source);
+    format!("{}.{:0NAME_DIGITS$x}.{EXTENSION}", &name[..name.floor_char_boundary(NAME_BYTES)], content as u64)
+}
+
+/// The name of the song in a file: the file's name less the extension, and less a melody file's hash.
+pub fn song_name(path: &Path) -> String {
+    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+    let is_hash = |end: &str| end.len() == NAME_DIGITS && end.bytes().all(|digit| digit.is_ascii_hexdigit());
+    match stem.rsplit_once('.') {
+        Some((name, end)) if is_hash(end) && super::format::extension(path) == EXTENSION => name.into(),
+        _ => stem.into(),
+    }
+}
 
 impl Song {
     /// The bytes of the song's melody file.
@@ -65,7 +90,8 @@ pub(super) fn read(bytes: &[u8]) -> Result<Song> {
     let mut lines = Vec::new();
     for _ in 0..record.lines {
         let (origin, pitch, onset): LineRecord = decode(&mut body)?;
-        let line = Line { origin, pitch: frames(&pitch, 256.0)?, onset: frames(&onset, 1.0)? };
+        let expand = |runs, highest| frames(runs, highest, record.duration_s).ok_or_else(damaged);
+        let line = Line { origin, pitch: expand(&pitch, 128.0)?, onset: expand(&onset, 1.0)? };
         lines.push(Some(line).filter(|line| line.pitch.len() == line.onset.len()).ok_or_else(damaged)?);
     }
     let melody = Melody { lines, duration_s: record.duration_s };
@@ -90,12 +116,11 @@ fn runs(frames: &[f32]) -> Runs {
     frames.chunk_by(|one, next| one == next).map(|run| (run[0], run.len() as u32)).collect()
 }
 
-fn frames(runs: &Runs, highest: f32) -> Result<Vec<f32>> {
-    // Rounding may carry a line a frame or two past its song's end.
+/// `None` unless the values lie from 0 to `highest`, and end with the song.
+fn frames(runs: &Runs, highest: f32, duration_s: f64) -> Option<Vec<f32>> {
     let frames: u64 = runs.iter().map(|run| u64::from(run.1)).sum();
-    limits::check_song_seconds(frames.saturating_sub(2) as f64 * FRAME_S)?;
-    if !runs.iter().all(|run| (0.0..=highest).contains(&run.0)) {
-        return Err(damaged());
-    }
-    Ok(runs.iter().flat_map(|&(value, frames)| std::iter::repeat_n(value, frames as usize)).collect())
+    let fits = frames as f64 * FRAME_S <= duration_s + OVERHANG_S;
+    (fits && runs.iter().all(|run| (0.0..=highest).contains(&run.0))).then(|| {
+        runs.iter().flat_map(|&(value, frames)| std::iter::repeat_n(value, frames as usize)).collect()
+    })
 }

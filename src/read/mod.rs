@@ -8,6 +8,7 @@ pub mod table;
 mod ultrastar;
 
 pub use format::{Format, HEAD_BYTES};
+pub use melody_file::{melody_file_name, song_name};
 
 use std::fs::File;
 use std::io::Read;
@@ -19,6 +20,9 @@ use xxhash_rust::xxh3::Xxh3;
 use crate::melody::{Line, Note};
 use crate::mix::Analyser;
 use crate::{Error, Melody, Result, limits};
+
+/// What to tell the user of a file that has no [`Format`].
+pub const NOT_MUSIC: &str = "not a recording, MIDI, UltraStar, pitch track or melody file";
 
 /// What a file says about its song.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]

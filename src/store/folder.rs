@@ -24,7 +24,7 @@ pub(super) fn part_dir(dir: &Path, number: u64) -> PathBuf {
     dir.join(part_name(number))
 }
 
-pub(crate) fn is_database(dir: &Path) -> bool {
+pub fn is_database(dir: &Path) -> bool {
     dir.join(MANIFEST).exists()
 }
 

@@ -32,7 +32,7 @@ struct Args {
     notes: usize,
     /// Chooses another series of tunes
     #[arg(long, default_value_t = 0)]
-    seed: u32,
+    seed: u16,
 }
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {

@@ -4,7 +4,6 @@ use std::path::Path;
 
 use qbhdb::contour::Contour;
 use qbhdb::limits;
-use qbhdb::melody::FRAME_S;
 use qbhdb::read::{self, Format, Song};
 
 /// The bytes of a melody file before its body: the signature and version, then the checksum.
@@ -24,7 +23,7 @@ fn check_song(song: &Song) {
     assert!((1..=limits::LINES).contains(&melody.lines.len()));
     for (rank, line) in melody.lines.iter().enumerate() {
         assert_eq!(line.pitch.len(), line.onset.len());
-        assert!(line.duration_s() <= melody.duration_s + 3.0 * FRAME_S);
+        assert!(line.duration_s() <= melody.duration_s + 1.0);
         assert!(line.pitch.iter().all(|pitch| (0.0..=128.0).contains(pitch)));
         assert!(line.onset.iter().all(|onset| (0.0..=1.0).contains(onset)));
         assert!(Contour::new(&Contour::encode(line, rank)).is_some());

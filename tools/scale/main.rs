@@ -56,7 +56,8 @@ fn main() -> Outcome {
             let postings = postings(&view)?;
             for file in files {
                 let rows: Vec<Vec<(usize, usize)>> = serde_json::from_slice(&fs::read(file)?)?;
-                let given = |hum: usize| rows[hum].iter().map(|&(window, row)| (window, postings[row])).collect();
+                let given =
+                    |hum: usize| rows[hum].iter().map(|&(window, row)| (window, postings[row])).collect();
                 score(&view, &cases, &hums, |hum| Hits::Given(given(hum)))?;
             }
         }

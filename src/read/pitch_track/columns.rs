@@ -103,7 +103,15 @@ impl Columns {
         let rising = times.windows(2).filter(|pair| pair[0] <= pair[1]).count();
         // Whole numbers under a header that names no time are ids, years or counts.
         let counts = (under_text || time > 0) && times.iter().all(|time| time.fract() == 0.0);
-        let is_track = rising > 0 && 4 * (rising + 1) >= 3 * rows.len() && !counts;
+        // Chord and lyric labels give a start and an end, which is at or before the next start.
+        let is_span = |pair: &[Row]| match [(0, 0), (0, 1), (1, 0)]
+            .map(|(row, at)| number(pair[row].cell(time + at)))
+        {
+            [Some(start), Some(end), Some(next)] => start < end && end <= next,
+            _ => false,
+        };
+        let spans = rows.windows(2).all(is_span);
+        let is_track = rising > 0 && 4 * (rising + 1) >= 3 * rows.len() && !counts && !spans;
         is_track.then_some(Self {
             first_line: rows[0].line,
             named: false,
