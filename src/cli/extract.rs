@@ -145,7 +145,7 @@ impl Args {
         let walk = |path| {
             WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_wanted)
         };
-        let source = |entry: walkdir::Result<walkdir::DirEntry>| match entry {
+        let source = |entry: Result<walkdir::DirEntry, walkdir::Error>| match entry {
             Ok(entry) if entry.file_type().is_file() => {
                 Some(Ok(Source { is_named: entry.depth() == 0, path: entry.into_path() }))
             }

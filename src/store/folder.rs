@@ -24,6 +24,7 @@ pub(super) fn part_dir(dir: &Path, number: u64) -> PathBuf {
     dir.join(part_name(number))
 }
 
+/// Whether `dir` holds a database.
 pub fn is_database(dir: &Path) -> bool {
     dir.join(MANIFEST).exists()
 }
