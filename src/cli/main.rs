@@ -1,7 +1,7 @@
 //! The command line: flags in, calls of the library, text out.
 
-#[allow(dead_code)]
 mod common;
+mod demo;
 mod eval;
 mod extract;
 mod manage;
@@ -59,6 +59,8 @@ enum Command {
     Verify(manage::verify::Args),
     /// Make a consistent copy of the database
     Backup(manage::backup::Args),
+    /// Find a synthetic hum among a few well-known tunes
+    Demo(demo::Args),
     /// Print a completion script for a shell
     Completions(manual::CompletionsArgs),
     /// Print the manual page, or write a page for every command
@@ -82,6 +84,7 @@ impl Command {
             Self::Compact(args) => manage::compact::run(args),
             Self::Verify(args) => manage::verify::run(args),
             Self::Backup(args) => manage::backup::run(args),
+            Self::Demo(args) => demo::run(args),
             Self::Completions(args) => manual::completions(args),
             Self::Man(args) => manual::man(args),
         }

@@ -29,6 +29,10 @@ pub struct SearchArgs {
     /// Where in the song the hum is known to begin
     #[arg(long, value_name = "PLACE", conflicts_with = "no_priors")]
     from: Option<HumStart>,
+    /// Track the hum's pitch with a neural model, in place of the built-in tracker (see `qbhdb models`)
+    #[cfg(feature = "models")]
+    #[arg(long, value_name = "MODEL", value_parser = qbhdb::models::Tracker::NAMES)]
+    tracker: Option<String>,
     #[command(flatten)]
     pub threads: Threads,
 }
@@ -53,6 +57,13 @@ impl SearchArgs {
 
     /// What reads a hum from its file, with the tracker that was asked for.
     pub fn reader(&self) -> Result<Box<Reader>> {
+        #[cfg(feature = "models")]
+        if let Some(name) = &self.tracker {
+            let tracker = qbhdb::models::Tracker::load(name)?;
+            return Ok(Box::new(move |path| {
+                Hum::from_bytes_with(read_bytes(path)?, path, &|clip| tracker.track(clip))
+            }));
+        }
         Ok(Box::new(|path| Hum::from_bytes(read_bytes(path)?, path)))
     }
 }

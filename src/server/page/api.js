@@ -7,7 +7,7 @@
  * @typedef {Named & {confidence: number, start_s: number, end_s: number, overlay?: Overlay}} Match
  * @typedef {{confident: boolean, matches: Match[], timing_ms: Record<string, number>}} Answer
  * @typedef {{songs: (Named & {duration_s: number})[], more: boolean}} SongPage
- * @typedef {{songs: number, duration_s: number, disk_bytes: number}} Stats
+ * @typedef {{songs: number, hours: number, bytes: {total: number}}} Stats
  */
 
 /** A failure with one of the API's codes, or one of the page's own. */

@@ -50,8 +50,8 @@ async function showStats() {
   shownStats = JSON.stringify(stats);
   const figures = [
     [stats.songs === 1 ? "song" : "songs", stats.songs.toLocaleString("en")],
-    ["of music", scaled(stats.duration_s, [[1, "s"], [60, "min"], [3600, "h"]])],
-    ["on disk", scaled(stats.disk_bytes, [[1e3, "kB"], [1e6, "MB"], [1e9, "GB"]])],
+    ["of music", scaled(3600 * stats.hours, [[1, "s"], [60, "min"], [3600, "h"]])],
+    ["on disk", scaled(stats.bytes.total, [[1e3, "kB"], [1e6, "MB"], [1e9, "GB"]])],
   ];
   const groups = figures.map(([label, figure]) => {
     const group = document.createElement("div");
