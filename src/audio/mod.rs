@@ -19,6 +19,8 @@ pub use stream::Stream;
 pub struct Clip {
     /// The samples, with full scale at ±1.
     pub samples: Vec<f32>,
+    /// Half the difference of the file's channels, which lacks what is in the centre. It may be empty for mono.
+    pub side: Vec<f32>,
     /// Samples a second.
     pub rate: u32,
     /// What was wrong with the file, short of making it unreadable.
@@ -29,8 +31,8 @@ pub struct Clip {
 pub fn clip(bytes: Vec<u8>) -> Result<Clip> {
     limits::check_bytes(bytes.len() as u64, limits::QUERY_BYTES)?;
     let mut stream = Stream::new(Box::new(Cursor::new(bytes)), None, limits::check_query_seconds)?;
-    let samples = stream.read(usize::MAX)?.into_mono();
-    Ok(Clip { samples, rate: stream.rate(), warnings: stream.warnings() })
+    let [samples, side] = stream.read(usize::MAX)?.into_mid_and_side();
+    Ok(Clip { samples, side, rate: stream.rate(), warnings: stream.warnings() })
 }
 
 /// Two channels of equal length. A mono file has the same samples in both.
@@ -82,11 +84,13 @@ impl Stereo {
         }
     }
 
-    /// The mean of the channels, once their polarity agrees.
-    pub fn into_mono(mut self) -> Vec<f32> {
+    /// The mean of the channels and half their difference, once their polarity agrees.
+    pub fn into_mid_and_side(mut self) -> [Vec<f32>; 2] {
         self.align_polarity();
-        let [mut mono, right] = self.channels;
-        mono.iter_mut().zip(right).for_each(|(left, right)| *left = 0.5 * (*left + right));
-        mono
+        let [left, right] = &mut self.channels;
+        for (left, right) in left.iter_mut().zip(right) {
+            (*left, *right) = (0.5 * (*left + *right), 0.5 * (*left - *right));
+        }
+        self.channels
     }
 }

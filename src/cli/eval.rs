@@ -28,7 +28,7 @@ pub fn run(args: Args) -> Outcome {
     args.search.threads.apply()?;
     let cases = eval::read_truth(&args.truth)?;
     let db = Database::open(&args.db.db)?;
-    let read = args.search.reader()?;
+    let read = args.search.reader(&db)?;
     let bar = common::progress_bar(cases.len() as u64);
     let report = eval::run(&db, &cases, &args.search.options(), &read, &|| bar.inc(1))?;
     drop(bar);

@@ -125,7 +125,7 @@ pub fn run(args: Args) -> Outcome {
     args.check()?;
     args.search.threads.apply()?;
     let db = Database::open(&args.db.db)?;
-    let read = args.search.reader()?;
+    let read = args.search.reader(&db)?;
     let mut output = Output::new();
     // One file needs no pool of threads.
     if let [file] = &args.files[..] {

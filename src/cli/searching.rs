@@ -4,7 +4,7 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use qbhdb::search::HumStart;
-use qbhdb::{Error, Hum, QueryOptions, Result, limits};
+use qbhdb::{Database, Error, Hum, QueryOptions, Result, limits};
 
 use crate::common::Threads;
 
@@ -33,6 +33,9 @@ pub struct SearchArgs {
     #[cfg(feature = "models")]
     #[arg(long, value_name = "MODEL", value_parser = qbhdb::models::Tracker::NAMES)]
     tracker: Option<String>,
+    /// For a sax database: the features and distance, such as mfcc1+d-mfcc1,ngrams,global
+    #[arg(long, value_name = "VARIANT")]
+    sax: Option<qbhdb::baselines::SaxVariant>,
     #[command(flatten)]
     pub threads: Threads,
 }
@@ -51,12 +54,13 @@ impl SearchArgs {
             exhaustive: self.exhaustive,
             priors: !self.no_priors,
             from: self.from,
+            sax: self.sax.clone(),
             ..QueryOptions::default()
         }
     }
 
     /// What reads a hum from its file, with the tracker that was asked for.
-    pub fn reader(&self) -> Result<Box<Reader>> {
+    pub fn reader(&self, db: &Database) -> Result<Box<Reader>> {
         #[cfg(feature = "models")]
         if let Some(name) = &self.tracker {
             let tracker = qbhdb::models::Tracker::load(name)?;
@@ -64,7 +68,10 @@ impl SearchArgs {
                 Hum::from_bytes_with(read_bytes(path)?, path, &|clip| tracker.track(clip))
             }));
         }
-        Ok(Box::new(|path| Hum::from_bytes(read_bytes(path)?, path)))
+        let view = db.view();
+        Ok(Box::new(move |path| {
+            Hum::from_bytes_with(read_bytes(path)?, path, &|clip| view.method().track(clip))
+        }))
     }
 }
 

@@ -145,7 +145,7 @@ impl<'a> Examiner<'a> {
             return Ok(Finding { song, melody: None, warnings: Vec::new() });
         }
         let found = match format {
-            Format::Audio => read::song(path, self.announced_analyser())?,
+            Format::Audio => read::song(path, self.announced_analyser(view))?,
             _ => read::song(path, &Analyser::without_models())?,
         };
         let found = found.ok_or_else(|| not_music(path))?;
@@ -157,17 +157,17 @@ impl<'a> Examiner<'a> {
     fn has_melody(&self, view: &View, content: u128, format: Option<Format>, reread: Reread) -> Result<bool> {
         Ok(view.catalogue().analysis(content)?.is_some_and(|analysis| match reread {
             Reread::Changed => true,
-            Reread::OtherAnalyses => format != Some(Format::Audio) || analysis == self.analyser().name(),
+            Reread::OtherAnalyses => format != Some(Format::Audio) || analysis == self.analyser(view).name(),
             Reread::All => false,
         }))
     }
 
-    fn analyser(&self) -> &Analyser {
-        self.options.analyser.unwrap_or_else(|| self.installed.get_or_init(Analyser::best_installed))
+    fn analyser(&self, view: &View) -> &Analyser {
+        self.options.analyser.unwrap_or_else(|| self.installed.get_or_init(|| view.method().analyser()))
     }
 
-    fn announced_analyser(&self) -> &Analyser {
-        let analyser = self.analyser();
+    fn announced_analyser(&self, view: &View) -> &Analyser {
+        let analyser = self.analyser(view);
         self.used.get_or_init(|| {
             self.options.notify(Notice::Analysing { name: analyser.name(), advice: analyser.advice() });
             analyser.name().into()

@@ -61,7 +61,10 @@ impl Loaded {
         let gain = (USUAL_LEVEL / level(&mix.channels[0]).max(level(&mix.channels[1]))).min(MOST_GAIN);
         let voice = match &self.separator {
             Some(separator) => resample(&separator.voice(mix, gain)?, Separator::RATE, RATE)?,
-            None => mix.clone().into_mono(),
+            None => {
+                let [mid, _] = mix.clone().into_mid_and_side();
+                mid
+            }
         };
         let Some(tracker) = &self.tracker else {
             let partials = partials::find(&centre::spectra(&Stereo { channels: [voice.clone(), voice] }));

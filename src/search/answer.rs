@@ -2,6 +2,8 @@
 
 use serde::Serialize;
 
+use crate::store::SongInfo;
+
 /// The best songs for one hum.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
 pub struct Answer {
@@ -49,6 +51,23 @@ pub struct Match {
     /// The two curves, if the query asked for them.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub overlay: Option<Overlay>,
+}
+
+impl Match {
+    /// A match that names `song` and the `copies` of its file, and says nothing else yet.
+    pub(crate) fn of_songs(song: SongInfo, copies: impl Iterator<Item = SongInfo>) -> Self {
+        let copy = |song: SongInfo| SongCopy { id: song.id, name: song.name, path: Some(song.path) };
+        let SongInfo { id, name, title, artist, path, .. } = song;
+        Self {
+            id,
+            name,
+            title,
+            artist,
+            path: Some(path),
+            copies: copies.map(copy).collect(),
+            ..Self::default()
+        }
+    }
 }
 
 /// A song with the same file content as a match.

@@ -8,7 +8,7 @@ use crate::contour::LEVELS_PER_SEMITONE;
 use crate::store::View;
 
 /// An answer is confident from this probability.
-pub(super) const CONFIDENT: f32 = 0.85;
+pub(crate) const CONFIDENT: f32 = 0.85;
 /// Two passages are one tune if they differ by less than this many semitones a step.
 const SAME_TUNE: f32 = 0.3;
 /// When the first match is wrong, the chance that the song is among the others at all.

@@ -25,6 +25,7 @@ mod standings;
 pub mod study;
 
 pub use answer::{Answer, Match, Overlay, SongCopy, Timing, Work};
+pub(crate) use confidence::CONFIDENT;
 pub use options::{HumStart, QueryOptions};
 
 use rayon::prelude::*;
@@ -33,7 +34,7 @@ use crate::Result;
 use crate::melody::Line;
 use crate::store::View;
 use budget::{Budget, SECOND_LOOK};
-use confidence::{CONFIDENT, Verdict};
+use confidence::Verdict;
 use look::Look;
 use phrase::Phrase;
 use priors::Priors;
@@ -42,6 +43,11 @@ use standings::standings;
 /// Every phrase of a long hum is aligned with this many of the leading melodies.
 const SHARED_LEADERS: usize = 24;
 const SECOND_LOOK_BELOW: f32 = 0.85;
+
+/// Fails if `hum` holds no tune to search for.
+pub(crate) fn check_tune(hum: &Line) -> Result<()> {
+    Phrase::split(hum).map(drop)
+}
 
 /// The songs of `view` that `hum` is most like.
 pub(crate) fn search(view: &View, hum: &Line, options: &QueryOptions) -> Result<Answer> {

@@ -30,11 +30,13 @@ pub struct QueryOptions {
     pub from: Option<HumStart>,
     /// Give each match its [`Overlay`](super::Overlay).
     pub overlays: bool,
+    /// For a sax database, the features and distance to use in place of the usual ones.
+    pub sax: Option<crate::baselines::SaxVariant>,
 }
 
 impl Default for QueryOptions {
     fn default() -> Self {
-        Self { top: 10, effort: 1.0, exhaustive: false, priors: true, from: None, overlays: false }
+        Self { top: 10, effort: 1.0, exhaustive: false, priors: true, from: None, overlays: false, sax: None }
     }
 }
 

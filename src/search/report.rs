@@ -5,7 +5,7 @@ use super::look::Look;
 use super::passage::Passage;
 use super::phrase::Phrase;
 use super::standings::Standing;
-use super::{Match, Overlay, SongCopy, Work};
+use super::{Match, Overlay, Work};
 use crate::Result;
 use crate::contour::{Contour, LEVELS_PER_SEMITONE, MARGIN, ONSET, STEP_S, Step, VOICED};
 use crate::melody::median;
@@ -44,13 +44,7 @@ pub(super) fn describe(
         transpose,
         tempo: best.passage.pace,
         overlay: with_overlay.then(|| overlay(contour, &pairs, first..=last, transpose)),
-        copies: songs.map(|copy| SongCopy { id: copy.id, name: copy.name, path: Some(copy.path) }).collect(),
-        id: song.id,
-        name: song.name,
-        title: song.title,
-        artist: song.artist,
-        path: Some(song.path),
-        ..Match::default()
+        ..Match::of_songs(song, songs)
     }))
 }
 

@@ -115,7 +115,7 @@ struct Answered<'a> {
 }
 
 fn answer(shared: &Shared, name: &str, bytes: Vec<u8>, options: &QueryOptions) -> crate::Result<Response> {
-    let hum = Hum::from_bytes(bytes, name.as_ref())?;
+    let hum = Hum::from_bytes_with(bytes, name.as_ref(), &|clip| shared.db.view().method().track(clip))?;
     let mut answer = shared.db.query(&hum, options)?;
     for found in &mut answer.matches {
         found.path = None;

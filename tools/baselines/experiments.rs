@@ -1,0 +1,170 @@
+//! One function for each table of docs/baselines.md.
+
+use qbhdb::QueryOptions;
+use qbhdb::eval::Report;
+use qbhdb::search::HumStart;
+
+use crate::Outcome;
+use crate::bench::{Bench, Songs, TARGETS};
+use crate::queries::Queries;
+
+/// Brute force and sax are slow on many songs, so they get one hum in this many.
+const THINNING: usize = 5;
+
+const VARIANTS: [&str; 19] = [
+    "mfcc1",
+    "mfcc2-5",
+    "power",
+    "pitch",
+    "formant1",
+    "chroma",
+    "d-power",
+    "d-chroma",
+    "d-mfcc1",
+    "dd-power",
+    "patterns",
+    "power+d-power",
+    "mfcc1+d-mfcc1",
+    "mfcc1+formant1",
+    "mfcc1+d-mfcc1+formant1",
+    "power+d-power+chroma",
+    "power+d-power+chroma,global",
+    "power+d-power+chroma,edit",
+    "power+d-power+chroma,ngrams",
+];
+
+pub fn targets(bench: &Bench) -> Outcome {
+    let (database, hums) = (bench.database("mlsh", TARGETS)?, Queries::hums(bench, 1)?);
+    header(&format!("mlsh | {ACCURACY} | Top-5"));
+    for (label, options) in lsh_and_brute_force() {
+        let report = hums.score(&database, &options)?;
+        println!("| {label} | {} | {} |", accuracy(&report), percent(report.top[&5]));
+    }
+    Ok(())
+}
+
+pub fn speed_up(bench: &Bench) -> Outcome {
+    let (database, hums) = (bench.database("mlsh", Songs::Folk(1000))?, Queries::hums(bench, THINNING)?);
+    let one_thread = rayon::ThreadPoolBuilder::new().num_threads(1).build()?;
+    header(&format!("mlsh | {ACCURACY} | Vectors aligned | Median ms"));
+    let mut medians = Vec::new();
+    for (label, options) in lsh_and_brute_force() {
+        let report = one_thread.install(|| hums.score(&database, &options))?;
+        println!(
+            "| {label} | {} | {} | {:.1} |",
+            accuracy(&report),
+            report.work.candidates,
+            report.search_ms.p50
+        );
+        medians.push(report.search_ms.p50);
+    }
+    println!("\nSpeed-up: {:.2}x", medians[1] / medians[0]);
+    Ok(())
+}
+
+pub fn control(bench: &Bench) -> Outcome {
+    let transposed = [-3.0, -2.0, -1.0, 1.0, 2.0, 3.0].map(|semitones: f64| {
+        let ratio = (semitones / 12.0).exp2();
+        format!("asetrate={:.0},aresample=16000,atempo={}", 16000.0 * ratio, ratio.recip())
+    });
+    let changes = [
+        ("unchanged", vec!["anull".into()]),
+        ("transposed", transposed.into()),
+        ("levelled", vec!["dynaudnorm=framelen=100:gausssize=5".into()]),
+        ("tempo", vec!["atempo=0.9".into(), "atempo=1.1".into()]),
+    ];
+    let database = bench.database("sax", Songs::Recordings)?;
+    header(&format!("sax snippets | {ACCURACY}"));
+    for (label, filters) in changes {
+        let report = Queries::snippets(bench, &database, label, &filters)?
+            .score(&database, &QueryOptions::default())?;
+        println!("| {label} | {} |", accuracy(&report));
+    }
+    Ok(())
+}
+
+pub fn features(bench: &Bench) -> Outcome {
+    let (recordings, targets) = (bench.database("sax", Songs::Recordings)?, bench.database("sax", TARGETS)?);
+    let sets = [
+        (&recordings, Queries::plain_notes(bench)?),
+        (&recordings, Queries::humanised_notes(bench)?),
+        (&targets, Queries::hums(bench, THINNING)?),
+    ];
+    header("--sax | Plain MoA | MRR | Humanised MoA | MRR | Hummed MoA | MRR");
+    for variant in VARIANTS {
+        let options = QueryOptions { sax: Some(variant.parse()?), ..all_ranks() };
+        print!("| `{variant}` |");
+        for (database, queries) in &sets {
+            let report = queries.score(database, &options)?;
+            print!(" {:.2} | {:.2} |", report.moa, report.mrr);
+        }
+        println!();
+    }
+    Ok(())
+}
+
+pub fn boosts(bench: &Bench) -> Outcome {
+    let sets = [
+        (TARGETS, Queries::hums(bench, THINNING)?, HumStart::Start),
+        (Songs::Recordings, Queries::chorus_notes(bench)?, HumStart::Chorus),
+    ];
+    header(&format!("Songs | sax boost | {ACCURACY}"));
+    for (songs, queries, place) in sets {
+        let database = bench.database("sax", songs)?;
+        for from in [None, Some(place)] {
+            let report = queries.score(&database, &QueryOptions { from, ..all_ranks() })?;
+            println!(
+                "| {songs} | {} | {} |",
+                from.map_or("none".into(), |from| format!("{from:?}")),
+                accuracy(&report)
+            );
+        }
+    }
+    Ok(())
+}
+
+pub fn compare(bench: &Bench) -> Outcome {
+    let sets = [
+        (TARGETS, Queries::hums(bench, 1)?),
+        (Songs::Folk(2048), Queries::hums(bench, THINNING)?),
+        (Songs::Recordings, Queries::humanised_notes(bench)?),
+    ];
+    header(&format!("Songs | Method | {ACCURACY} | Median ms"));
+    for (songs, queries) in sets {
+        for method in ["native", "mlsh", "sax"] {
+            let database = bench.database(method, songs)?;
+            let one_thread = rayon::ThreadPoolBuilder::new().num_threads(1).build()?;
+            let report = one_thread.install(|| queries.score(&database, &QueryOptions::default()))?;
+            println!("| {songs} | {method} | {} | {:.1} |", accuracy(&report), report.search_ms.p50);
+        }
+    }
+    Ok(())
+}
+
+/// Ranks every song of a small collection, so that the MoA is exact.
+fn all_ranks() -> QueryOptions {
+    QueryOptions { top: 48, ..QueryOptions::default() }
+}
+
+fn lsh_and_brute_force() -> [(&'static str, QueryOptions); 2] {
+    [("LSH", false), ("brute force", true)]
+        .map(|(label, exhaustive)| (label, QueryOptions { exhaustive, ..QueryOptions::default() }))
+}
+
+fn header(columns: &str) {
+    println!("\n| {columns} |\n|{}", "---|".repeat(columns.split('|').count()));
+}
+
+/// The columns that [`accuracy`] fills.
+const ACCURACY: &str = "Queries | MRR | MoA | Top-1 | Top-3 | Confident | Of those, right";
+
+fn accuracy(report: &Report) -> String {
+    let Report { queries, mrr, moa, top, .. } = report;
+    let [first, top_3, confident] = [top[&1], top[&3], report.confident].map(percent);
+    let right = report.confident_right.map_or("".into(), percent);
+    format!("{queries} | {mrr:.3} | {moa:.3} | {first} | {top_3} | {confident} | {right}")
+}
+
+fn percent(share: f64) -> String {
+    format!("{:.0}%", 100.0 * share)
+}
