@@ -15,6 +15,8 @@ use crate::query::{Finding, Reply};
 const ANALYSIS: &str = "demo";
 const HUMMED_TUNE: &str = "greensleeves";
 const HUMMED_S: std::ops::Range<f64> = 6.0..15.0;
+/// A rest in which the last note dies away.
+const CLOSING_FRAMES: usize = 8;
 const RATE: u32 = 16_000;
 
 #[derive(clap::Args)]
@@ -50,7 +52,9 @@ fn run_in(dir: &Path, args: &Args) -> Outcome {
     let notes: Vec<Note> =
         tune.notes.iter().copied().filter(|note| HUMMED_S.contains(&note.start_s)).collect();
     let style = HumStyle { transpose: -7.0, tempo: 1.15, ..HumStyle::default() };
-    let wav = synth::wav(&synth::sound(&synth::hum_line(&notes, &style), RATE), RATE);
+    let mut line = synth::hum_line(&notes, &style);
+    line.pitch.extend([0.0; CLOSING_FRAMES]);
+    let wav = synth::wav(&synth::sound(&line, RATE), RATE);
     common::note(format_args!(
         "Hummed the middle of {}: lower, faster and a little out of tune.",
         tune.title

@@ -54,7 +54,7 @@ after(async () => {
  * @param {(page: Page) => Promise<void>} steps
  */
 export async function visit({ at = url, ...options }, steps) {
-  const context = await browser.newContext({ viewport: { width: 1180, height: 800 }, ...options });
+  const context = await browser.newContext({ viewport: { width: 1180, height: 800 }, deviceScaleFactor: SCREENSHOTS ? 1.5 : 1, ...options });
   const page = await context.newPage();
   page.setDefaultTimeout(60_000);
   /** @type {string[]} */

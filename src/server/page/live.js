@@ -6,6 +6,8 @@ import { curvePath, pitchRange } from "./plot.js";
 const LOWEST_HZ = 55;
 const HIGHEST_HZ = 2500;
 const SILENT_RMS = 0.001;
+/** A drone this far below the loudest block, such as a fan's, is a rest. */
+const BACKGROUND_SHARE = 0.04;
 const APERIODICITY_LIMIT = 0.2;
 const NARROWEST_VIEW_S = 8;
 const NOTE_NAMES = ["C", "C♯", "D", "E♭", "E", "F", "F♯", "G", "A♭", "A", "B♭", "B"];
@@ -39,6 +41,7 @@ export class LivePitch {
   #pitches = [];
   /** @type {Float32Array} */
   #previous = new Float32Array();
+  #loudestRms = 0;
   elapsedS = 0;
   voicedS = 0;
   /** For how long no pitch has been heard. */
@@ -57,7 +60,9 @@ export class LivePitch {
    */
   add(block, rateHz) {
     const rms = Math.hypot(...block) / Math.sqrt(block.length);
-    const pitch = rms < SILENT_RMS ? null : pitchOf(Float32Array.of(...this.#previous, ...block), rateHz);
+    this.#loudestRms = Math.max(this.#loudestRms, rms);
+    const isQuiet = rms < Math.max(SILENT_RMS, BACKGROUND_SHARE * this.#loudestRms);
+    const pitch = isQuiet ? null : pitchOf(Float32Array.of(...this.#previous, ...block), rateHz);
     const blockS = block.length / rateHz;
     this.#previous = block;
     this.#pitches.push(pitch);
