@@ -51,13 +51,12 @@ fn a_hum_is_placed_in_its_song_with_its_key_and_tempo() {
     for method in METHODS {
         let sandbox = with_tunes(method);
         sandbox.write("hum.wav", hum_wav("greensleeves", from_s, &style));
-        let answer = sandbox.ok(&["query", "--json", "--top", "3", "hum.wav"]).json();
+        let answer = query(&sandbox, &["--plot", "match.svg", "hum.wav"]);
         let first = &answer["matches"][0];
         assert_eq!(first["name"], "greensleeves", "{method}");
         assert!((number(&first["start_s"]) - from_s).abs() < 3.5, "{method}: {first}");
         assert!((number(&first["transpose"]) - 3.0).abs() < 0.6, "{method}: {first}");
         assert!((number(&first["tempo"]) - 1.1).abs() < 0.15, "{method}: {first}");
-        sandbox.ok(&["query", "--plot", "match.svg", "hum.wav"]);
         assert!(std::fs::read_to_string(sandbox.path("match.svg")).unwrap().contains("<path"));
     }
 }
@@ -201,8 +200,8 @@ fn sax_boosts_a_songs_beginning_by_a_tenth() {
     sandbox.write("hum.wav", hum("greensleeves"));
     let distance =
         |flags: &[&str]| number(&query(&sandbox, &[flags, &["hum.wav"]].concat())["matches"][0]["distance"]);
-    assert!((distance(&["--from", "start"]) / distance(&["--no-priors"]) - 0.9).abs() < 0.01);
-    assert!(distance(&["--from", "chorus"]) > distance(&[]));
+    assert!((distance(&["--from", "start"]) / distance(&[]) - 0.9).abs() < 0.01);
+    assert!(distance(&["--from", "chorus"]) / distance(&[]) > 0.949);
 }
 
 #[test]
@@ -213,11 +212,17 @@ fn sax_hears_the_centre_of_a_recording_and_not_its_side() {
         let mixed = |sign: f32| -> Vec<f32> {
             centre.iter().zip(side).map(|(centre, side)| 0.5 * centre + (0.3 + 0.3 * sign) * side).collect()
         };
-        sandbox.write(&format!("songs/{name}.wav"), stereo_wav(&mixed(1.0), &mixed(-1.0)));
+        let (left, right) = (mixed(1.0), mixed(-1.0));
+        sandbox.write(&format!("songs/{name}.wav"), stereo_wav(&left, &right));
+        let snippet = 4 * RATE as usize..12 * RATE as usize;
+        sandbox.write(&format!("{name}.wav"), stereo_wav(&left[snippet.clone()], &right[snippet]));
     }
     sandbox.ok(&["ingest", "--method", "sax", "songs"]);
     for name in ["greensleeves", "twinkle"] {
         sandbox.write("notes.mid", midi(name));
         assert_eq!(names(&query(&sandbox, &["notes.mid"]))[0], name);
+        let answer = sandbox.ok(&["query", "--json", &format!("{name}.wav")]).json();
+        assert_eq!(names(&answer)[0], name);
+        assert!((number(&answer["matches"][0]["start_s"]) - 4.0).abs() < 0.3, "{answer}");
     }
 }

@@ -1,8 +1,8 @@
 //! One function for each table of docs/baselines.md.
 
-use qbhdb::QueryOptions;
 use qbhdb::eval::Report;
 use qbhdb::search::HumStart;
+use qbhdb::{Database, QueryOptions};
 
 use crate::Outcome;
 use crate::bench::{Bench, Songs, TARGETS};
@@ -45,11 +45,10 @@ pub fn targets(bench: &Bench) -> Outcome {
 
 pub fn speed_up(bench: &Bench) -> Outcome {
     let (database, hums) = (bench.database("mlsh", Songs::Folk(1000))?, Queries::hums(bench, THINNING)?);
-    let one_thread = rayon::ThreadPoolBuilder::new().num_threads(1).build()?;
     header(&format!("mlsh | {ACCURACY} | Vectors aligned | Median ms"));
     let mut medians = Vec::new();
     for (label, options) in lsh_and_brute_force() {
-        let report = one_thread.install(|| hums.score(&database, &options))?;
+        let report = on_one_thread(&hums, &database, &options)?;
         println!(
             "| {label} | {} | {} | {:.1} |",
             accuracy(&report),
@@ -123,7 +122,7 @@ pub fn boosts(bench: &Bench) -> Outcome {
     Ok(())
 }
 
-pub fn compare(bench: &Bench) -> Outcome {
+pub fn compare(bench: &Bench, methods: &[String]) -> Outcome {
     let sets = [
         (TARGETS, Queries::hums(bench, 1)?),
         (Songs::Folk(2048), Queries::hums(bench, THINNING)?),
@@ -131,14 +130,17 @@ pub fn compare(bench: &Bench) -> Outcome {
     ];
     header(&format!("Songs | Method | {ACCURACY} | Median ms"));
     for (songs, queries) in sets {
-        for method in ["native", "mlsh", "sax"] {
+        for method in methods {
             let database = bench.database(method, songs)?;
-            let one_thread = rayon::ThreadPoolBuilder::new().num_threads(1).build()?;
-            let report = one_thread.install(|| queries.score(&database, &QueryOptions::default()))?;
+            let report = on_one_thread(&queries, &database, &QueryOptions::default())?;
             println!("| {songs} | {method} | {} | {:.1} |", accuracy(&report), report.search_ms.p50);
         }
     }
     Ok(())
+}
+
+fn on_one_thread(queries: &Queries, database: &Database, options: &QueryOptions) -> Outcome<Report> {
+    rayon::ThreadPoolBuilder::new().num_threads(1).build()?.install(|| queries.score(database, options))
 }
 
 /// Ranks every song of a small collection, so that the MoA is exact.

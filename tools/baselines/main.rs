@@ -24,6 +24,9 @@ struct Args {
     /// Use one MIR-QBSH query in this many
     #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..))]
     every: u16,
+    /// The methods to compare
+    #[arg(long, value_delimiter = ',', default_value = "native,mlsh,sax")]
+    methods: Vec<String>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -56,7 +59,7 @@ fn main() -> Outcome {
             Experiment::Control => experiments::control(&bench)?,
             Experiment::Features => experiments::features(&bench)?,
             Experiment::Boosts => experiments::boosts(&bench)?,
-            Experiment::Compare => experiments::compare(&bench)?,
+            Experiment::Compare => experiments::compare(&bench, &args.methods)?,
         }
     }
     Ok(())
