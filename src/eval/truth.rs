@@ -30,14 +30,19 @@ pub fn read_truth(path: &Path) -> Result<Vec<Case>> {
 pub fn parse_truth(text: &str, folder: &Path) -> Result<Vec<Case>> {
     const NEED: &str = "needs a query's path, a tab and a song's name";
     let mut cases = Vec::new();
-    for row in table::rows(text).filter(|row| !row.cell(0).starts_with('#')) {
-        let cells: Vec<&str> = row.cells().filter(|cell| !cell.is_empty()).collect();
-        let query = folder.join(cells[0].replace('\\', "/"));
+    for row in table::rows(text).filter(|row| !row.cell(0).starts_with(['#', '`'])) {
+        let mut cells: Vec<&str> = row.cells().filter(|cell| !cell.is_empty()).take(2).collect();
+        let path = |cell: &str| folder.join(cell.replace('\\', "/"));
+        // Some put the song first.
+        if matches!(cells[..], [first, second] if !path(first).is_file() && path(second).is_file()) {
+            cells.reverse();
+        }
+        let query = path(cells[0]);
         let names_a_file = query.is_file() || (cells.len() > 1 && query.extension().is_some());
         match cells[..] {
             // A title or a header.
             _ if cases.is_empty() && !names_a_file => {}
-            [_, song, ..] => cases.push(Case { query, song: song.to_owned() }),
+            [_, song] => cases.push(Case { query, song: song.to_owned() }),
             _ => return Err(Error::Unreadable(format!("line {} {NEED}", row.line))),
         }
     }
@@ -69,6 +74,14 @@ mod tests {
         );
         let saved = "\u{feff}My hums;\r\n;\r\nQuery;Song\r\nhums\\a.wav;\"Frère Jacques\"\r\n\r\nhums\\b.wav; 007\r\n";
         assert_eq!(read(saved).unwrap(), clean);
+    }
+
+    #[test]
+    fn the_columns_may_come_in_either_order() {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::write(folder.path().join("a.wav"), "").unwrap();
+        let cases = parse_truth("song,query\nMr. Blue,a.wav\n", folder.path()).unwrap();
+        assert_eq!(cases, [Case { query: folder.path().join("a.wav"), song: "Mr. Blue".into() }]);
     }
 
     #[test]

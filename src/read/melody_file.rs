@@ -79,7 +79,7 @@ pub(super) fn read(bytes: &[u8]) -> Result<Song> {
             "the melody file has version {version}, and this qbhdb reads up to version {VERSION}; upgrade qbhdb"
         )));
     }
-    if xxh3_64(body) != u64::from_le_bytes(checksum) {
+    if version != VERSION || xxh3_64(body) != u64::from_le_bytes(checksum) {
         return Err(damaged());
     }
     let record: Record = decode(&mut body)?;

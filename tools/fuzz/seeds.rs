@@ -34,12 +34,13 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let melody_file = read::notation(Format::Midi, Path::new(""), &band)?.to_melody_file()?;
     let wav = synth::wav(&synth::sound(&Line::from_notes(notes), 8000)[..200], 8000);
     let bytes = |texts: &[&str]| texts.iter().map(|text| text.as_bytes().to_vec()).collect();
-    let seeds: [(&str, Vec<Vec<u8>>); 6] = [
+    let seeds: [(&str, Vec<Vec<u8>>); 7] = [
         ("audio", vec![wav]),
         ("melody-file", vec![melody_file]),
         ("midi", vec![band, export::midi(notes, Some("Ode"))]),
         ("pitch-track", bytes(&PITCH_TRACKS)),
         ("table", bytes(&TABLES)),
+        ("titles", bytes(&["file,title,artist\nsongs/a.mid,\"One, Two\",B\nb,Three,\n"])),
         ("ultrastar", bytes(&ULTRASTAR)),
     ];
     for (target, inputs) in seeds {

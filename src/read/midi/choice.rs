@@ -76,7 +76,10 @@ impl Arrangement {
         candidates.truncate(SHORTLIST);
         let song_s = song.end - song.start;
         let doubt_from = candidates[0].score - DOUBT;
-        if let Some((notes, standing)) = relay(&candidates, song_s) {
+        let sung = |notes: &[Note]| likeness::sung_share(notes, &self.syllables_s);
+        if let Some((notes, standing)) = relay(&candidates, song_s)
+            && sung(&notes) >= sung(&candidates[0].notes)
+        {
             candidates.push(candidate(notes, standing - RELAY_COST));
             candidates.sort_by(by_score);
         }
@@ -110,8 +113,13 @@ fn choose(candidates: &[Candidate], doubt_from: f32, song_s: f64) -> Vec<Vec<Not
     let (best, others) = (&candidates[0], &candidates[1..]);
     let mut lines = vec![best.notes.clone()];
     for rival in others.iter().take_while(|other| other.score > doubt_from) {
-        if lines.len() < MOST_LINES && !lines.iter().any(|line| doubles(&rival.notes, line)) {
-            lines.push(rival.notes.clone());
+        if lines.iter().any(|line| doubles(&rival.notes, line)) {
+            continue;
+        }
+        match lines.iter().position(|line| doubles(line, &rival.notes)) {
+            Some(stretch) => lines[stretch] = rival.notes.clone(),
+            None if lines.len() < MOST_LINES => lines.push(rival.notes.clone()),
+            None => {}
         }
     }
 

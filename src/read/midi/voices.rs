@@ -6,8 +6,8 @@ use crate::melody::Note;
 
 /// Notes that begin within this time are one chord.
 const CHORD_S: f64 = 0.035;
-/// A part has no accompaniment in it if fewer of its chords than this share begin under another.
-const STRAY_OVERLAPS: f32 = 0.08;
+/// What happens at fewer of a part's chords than this share is a slip, and not the way that it is played.
+const STRAY_SHARE: f32 = 0.08;
 /// The mean change of velocity from note to note, above which a player may be bringing a voice out.
 const DYNAMICS: usize = 7;
 
@@ -31,11 +31,17 @@ pub(super) fn split(notes: &[Played]) -> Vec<Voice> {
         left_out: 1.0 - kept.len() as f32 / (notes - doublings) as f32,
         notes: one_at_a_time(kept.into_iter().map(|note| note.0).collect()),
     };
-    let overlaps = chords.windows(2).filter(|pair| covers(&pair[0][0].0, &pair[1][0].0)).count();
-    if overlaps.max(notes - doublings - chords.len()) as f32 <= STRAY_OVERLAPS * notes as f32 {
-        return vec![voice(chords.iter().map(|chord| chord[0]).collect())];
+    let tops = || chords.iter().map(|chord| chord[0]).collect();
+    let is_stray = |count: usize| count as f32 <= STRAY_SHARE * chords.len() as f32;
+    let pairs = || chords.windows(2).map(|pair| (&pair[0][0].0, &pair[1][0].0));
+    let takes_turns = is_stray(pairs().filter(|(top, next)| covers(top, next)).count());
+    if takes_turns && is_stray(notes - doublings - chords.len()) {
+        return vec![voice(tops())];
     }
-    let mut voices = vec![voice(thread::through(&chords, &Ear::ON_TOP))];
+    // In block chords, all the notes move with the tune. A second hand shows as wide leaps.
+    let in_blocks =
+        takes_turns && is_stray(pairs().filter(|(top, next)| (top.pitch - next.pitch).abs() > 9.0).count());
+    let mut voices = vec![voice(if in_blocks { tops() } else { thread::through(&chords, &Ear::ON_TOP) })];
     if has_dynamics(&chords) {
         voices.push(voice(thread::through(&chords, &Ear::BROUGHT_OUT)));
     }

@@ -4,6 +4,8 @@ use crate::read::table::{Row, number};
 
 /// How far down a file its header or first numbers may be.
 const TITLE_ROWS: usize = 40;
+/// How far to the right its columns may be.
+const MOST_COLUMNS: usize = 256;
 
 /// How trackers and spreadsheets spell a missing value.
 const MISSING: [&str; 15] = [
@@ -29,6 +31,16 @@ pub(super) fn is_missing(cell: &str) -> bool {
     MISSING.iter().any(|word| cell.trim_matches('"').eq_ignore_ascii_case(word))
 }
 
+/// What the pitches are counted in.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Unit {
+    Hz,
+    /// MIDI numbers.
+    Semitones,
+    /// The header says no more than "pitch".
+    Unstated,
+}
+
 /// The layout of a pitch track.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) struct Columns {
@@ -39,8 +51,7 @@ pub(super) struct Columns {
     pub time: usize,
     pub seconds_per_unit: f64,
     pub pitch: usize,
-    /// Whether the pitch is a MIDI number and not in Hz.
-    pub in_semitones: bool,
+    pub unit: Unit,
     pub confidence: Option<usize>,
     /// The length of a note, in a table of notes.
     pub duration: Option<usize>,
@@ -54,14 +65,14 @@ impl Columns {
         let data = |from: usize| rows[from..].iter().filter(|row| is_data(row));
         let named = rows.iter().enumerate().rev().find_map(|(at, row)| {
             let columns = Self::from_header(row)?;
-            let timed = data(at + 1).next().is_some_and(|row| number(row.cell(columns.time)).is_some());
-            timed.then_some(columns)
+            let timed = data(at + 1).take(3).any(|row| number(row.cell(columns.time)).is_some());
+            (timed || rows.len() == 1).then_some(columns)
         });
         named.or_else(|| (0..rows.len()).find_map(|at| Self::from_numbers(&rows[at..], at > 0)))
     }
 
     fn from_header(row: &Row) -> Option<Self> {
-        let names: Vec<String> = row.cells().map(str::to_lowercase).collect();
+        let names: Vec<String> = row.cells().take(MOST_COLUMNS).map(str::to_lowercase).collect();
         let has = |column: usize, words: &[&str]| {
             names[column].split(|c: char| !c.is_alphanumeric()).any(|word| words.contains(&word))
         };
@@ -75,7 +86,8 @@ impl Columns {
             ["time", "times", "timestamp", "t", "seconds", "sec", "secs", "ms", "onset", "start"];
         let time = find(&time_words, &[duration])?;
         let taken = [Some(time), duration, confidence];
-        let pitch = find(&["hz", "frequency", "frequencies", "freq", "f0"], &taken)
+        let in_hz = find(&["hz", "frequency", "frequencies", "freq", "f0"], &taken);
+        let pitch = in_hz
             .or_else(|| find(&["pitch", "midi", "semitone", "semitones"], &taken))
             .or_else(|| find(&["label"], &[]).and(find(&["value"], &taken)))?;
         Some(Self {
@@ -84,7 +96,11 @@ impl Columns {
             time,
             seconds_per_unit: if has(time, &["ms", "msec", "milliseconds"]) { 0.001 } else { 1.0 },
             pitch,
-            in_semitones: has(pitch, &["midi", "semitone", "semitones"]),
+            unit: match in_hz {
+                _ if has(pitch, &["midi", "semitone", "semitones"]) => Unit::Semitones,
+                Some(_) => Unit::Hz,
+                None => Unit::Unstated,
+            },
             confidence,
             duration,
         })
@@ -118,7 +134,7 @@ impl Columns {
             time,
             seconds_per_unit: 1.0,
             pitch: time + 1,
-            in_semitones: false,
+            unit: Unit::Hz,
             confidence: Some(time + 2),
             duration: None,
         })

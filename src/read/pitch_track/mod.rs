@@ -4,7 +4,7 @@ mod columns;
 
 use std::ops::RangeInclusive;
 
-use self::columns::{Columns, is_missing};
+use self::columns::{Columns, Unit, is_missing};
 use super::table::{self, Row, number};
 use super::{Song, excerpt};
 use crate::melody::{Line, Note, hz_to_pitch, median};
@@ -13,6 +13,8 @@ use crate::{Error, Melody, Result, limits};
 const PV_HOP_S: f64 = 0.032;
 /// From 20 Hz to the highest MIDI note. Anything else is a tracker's way of saying "unvoiced".
 const PITCHES: RangeInclusive<f32> = 15.0..=127.0;
+/// Pitches that never pass this number are as likely to be MIDI numbers as Hz.
+const LOW_FOR_HZ: f32 = 100.0;
 /// Rows further apart than this are counted in another unit than seconds.
 const LONGEST_HOP_S: f64 = 2.0;
 /// Rows further apart than this may be notes.
@@ -84,6 +86,12 @@ fn read_pv(text: &str) -> Result<Song> {
 fn read_table(text: &str, columns: Columns) -> Result<Song> {
     let (mut points, warnings) = points(text, columns)?;
     let hop_s = hop_s(&points)?;
+    let highest = points.iter().map(|point| point.pitch).fold(0.0, f32::max);
+    if columns.unit == Unit::Unstated && highest > 0.0 && highest <= hz_to_pitch(LOW_FOR_HZ) {
+        return Err(Error::Unreadable(
+            "the pitches may be MIDI numbers or Hz; head their column \"MIDI\" or \"Hz\"".into(),
+        ));
+    }
     let last = &points[points.len() - 1];
     if columns.duration.is_some() || (!columns.named && are_notes(&points, hop_s)) {
         let note = |point: &Point| Note {
@@ -140,6 +148,7 @@ fn points(text: &str, columns: Columns) -> Result<(Vec<Point>, Vec<String>)> {
     match first_fault {
         // A footer or a last row cut short is harmless. More than that means that we misread the table.
         Some(fault) if skipped > 3 + points.len() / 100 || points.len() < 2 => Err(Error::Unreadable(fault)),
+        None if points.len() < 2 => Err(Error::Unreadable("the pitch track has fewer than two rows".into())),
         fault => {
             Ok((points, Vec::from_iter(fault.map(|fault| format!("{fault}; rows left out: {skipped}")))))
         }
@@ -156,7 +165,7 @@ fn point(row: &Row, columns: Columns) -> Result<Point, String> {
     let flag = || ["false", "true"].iter().position(|word| extra.eq_ignore_ascii_case(word));
     Ok(Point {
         time_s: time * columns.seconds_per_unit,
-        pitch: voiced(if columns.in_semitones { pitch } else { hz_to_pitch(pitch) }),
+        pitch: voiced(if columns.unit == Unit::Semitones { pitch } else { hz_to_pitch(pitch) }),
         extra: number(extra).map(|extra| extra as f32).or_else(|| flag().map(|flag| flag as f32)),
     })
 }
