@@ -4,27 +4,30 @@ use std::io::ErrorKind;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::LazyLock;
 
-use symphonia::core::codecs::audio::well_known::{CODEC_ID_MP1, CODEC_ID_MP2, CODEC_ID_MP3};
+use symphonia::core::codecs::audio::well_known::{CODEC_ID_MP1, CODEC_ID_MP2, CODEC_ID_MP3, CODEC_ID_OPUS};
 use symphonia::core::codecs::audio::{AudioDecoder, AudioDecoderOptions};
 use symphonia::core::codecs::registry::CodecRegistry;
 use symphonia::core::errors::Error as Fault;
 use symphonia::core::formats::probe::Hint;
-use symphonia::core::formats::well_known::FORMAT_ID_ADTS;
-use symphonia::core::formats::{FormatReader, Track, TrackType};
+use symphonia::core::formats::well_known::{FORMAT_ID_ADTS, FORMAT_ID_MKV, FORMAT_ID_OGG};
+use symphonia::core::formats::{FormatReader, SeekMode, SeekTo, Track, TrackType};
 use symphonia::core::io::{MediaSource, MediaSourceStream};
-use symphonia::core::meta::{MetadataOptions, StandardTag};
-use symphonia::core::units::TimeBase;
+use symphonia::core::meta::MetadataOptions;
+use symphonia::core::units::{Duration, Time, TimeBase};
 
-use super::{Stereo, wav};
+use super::{Stereo, mp4, tags, wav};
 use crate::read::Tags;
 use crate::{Error, Result};
 
+const OPUS_RATE: u32 = 48_000;
 const RATES_HZ: std::ops::RangeInclusive<u32> = 2_000..=768_000;
 /// A jump in the packets' times within this range is lost sound, and silence stands in for it.
 /// Less is a recorder's jitter, and more is a broken time stamp.
 const GAP_S: std::ops::Range<f64> = 0.06..10.0;
 /// How much shorter than its header says a file may be, for the encoder's padding.
 const SHORTFALL_S: f64 = 0.25;
+/// Samples that an encoder adds at the end, at most.
+const MOST_MPEG_PADDING: u64 = 3 * 1152;
 const MOST_BAD_PACKETS_IN_A_ROW: usize = 1_000;
 /// Floating-point files can hold anything; this keeps their powers finite.
 const LOUDEST_SAMPLE: f32 = 1e5;
@@ -44,6 +47,7 @@ pub(super) struct Decoder {
     planes: Vec<Vec<f32>>,
     next_packet_s: Option<f64>,
     first_damage_s: Option<f64>,
+    lacks_end: bool,
     /// The length that the header gives, unless that is only an estimate.
     pub declared_s: Option<f64>,
     pub decoded_s: f64,
@@ -51,15 +55,16 @@ pub(super) struct Decoder {
 }
 
 impl Decoder {
-    pub fn new(source: Box<dyn MediaSource>) -> Result<Self> {
+    pub fn new(mut source: Box<dyn MediaSource>) -> Result<Self> {
         guarded(|| {
-            let source = MediaSourceStream::new(wav::tidied(source)?, Default::default());
+            let mut tags = Tags { title: tags::matroska_title(&mut source)?, ..Tags::default() };
+            let source = wav::tidied(mp4::tidied(source)?, &mut tags)?;
+            let source = MediaSourceStream::new(source, Default::default());
             let probe = symphonia::default::get_probe();
             let format = probe.probe(&Hint::new(), source, Default::default(), MetadataOptions::default())?;
             let (track, codec) = audio_track(&*format)?;
-            let is_mpeg = [CODEC_ID_MP1, CODEC_ID_MP2, CODEC_ID_MP3].contains(&codec.codec_params().codec);
             let is_estimate =
-                (is_mpeg && track.delay.is_none()) || format.format_info().format == FORMAT_ID_ADTS;
+                (is_mpeg(&*codec) && track.delay.is_none()) || format.format_info().format == FORMAT_ID_ADTS;
             let declared = track.time_base.zip(track.duration).filter(|_| !is_estimate);
             let mut decoder = Self {
                 track_id: track.id,
@@ -70,10 +75,11 @@ impl Decoder {
                 planes: Vec::new(),
                 next_packet_s: None,
                 first_damage_s: None,
+                lacks_end: false,
                 decoded_s: 0.0,
                 tags: Tags::default(),
             };
-            decoder.read_tags();
+            decoder.tags = tags::read(decoder.format.metadata(), tags);
             Ok(decoder)
         })
         .map_err(unreadable)
@@ -89,8 +95,11 @@ impl Decoder {
                 Err(Fault::IoError(error)) if error.raw_os_error().is_some() => {
                     return Err(unreadable(error.into()));
                 }
-                // A recording that was streamed has no length, and ends wherever it was stopped.
-                Err(Fault::IoError(error)) if error.kind() == ErrorKind::UnexpectedEof => return Ok(None),
+                // A recording that was streamed ends wherever it was stopped. Only Ogg marks its last page.
+                Err(Fault::IoError(error)) if error.kind() == ErrorKind::UnexpectedEof => {
+                    self.lacks_end = self.format.format_info().format == FORMAT_ID_OGG;
+                    return Ok(None);
+                }
                 Err(fault) => {
                     self.first_damage_s.get_or_insert(self.decoded_s);
                     bad_packets += 1;
@@ -111,11 +120,12 @@ impl Decoder {
         let cut = cut.map(|declared_s| {
             format!("the file is cut short: {:.1} s of its {declared_s:.1} s could be read", self.decoded_s)
         });
-        damage.into_iter().chain(cut).collect()
+        let unended = self.lacks_end.then(|| format!("the file is cut short after {:.1} s", self.decoded_s));
+        damage.into_iter().chain(cut.or(unended)).collect()
     }
 
     fn decode_packet(&mut self, block: &mut Stereo) -> Result<Option<u32>, Fault> {
-        let packet = loop {
+        let mut packet = loop {
             match self.format.next_packet() {
                 Ok(Some(packet)) if packet.track_id == self.track_id => break packet,
                 Ok(Some(_)) => {}
@@ -126,9 +136,17 @@ impl Decoder {
                     (self.track_id, self.time_base, self.codec) = (track.id, track.time_base, codec);
                     self.next_packet_s = None;
                 }
-                Err(fault) => return Err(fault),
+                Err(Fault::IoError(error)) => return Err(error.into()),
+                Err(fault) => {
+                    self.seek_past_damage();
+                    return Err(fault);
+                }
             }
         };
+        // An mp3 file goes on past the end that its header gives if it was joined from several.
+        if is_mpeg(&*self.codec) && packet.trim_end.get() > MOST_MPEG_PADDING {
+            packet.trim_end = Duration::ZERO;
+        }
         // Within a packet, running out of bytes is damage and not the end of the file.
         let sound = self.codec.decode(&packet).map_err(|fault| match fault {
             Fault::IoError(_) => Fault::DecodeError("a packet is cut short"),
@@ -155,38 +173,40 @@ impl Decoder {
         Ok(Some(rate))
     }
 
-    /// Later tags win, which puts ID3v2 before the clipped text of ID3v1.
-    fn read_tags(&mut self) {
-        let mut log = self.format.metadata();
-        let mut album_artist = None;
-        while let Some(revision) = log.current() {
-            let of_tracks = revision.per_track.iter().flat_map(|track| &track.metadata.tags);
-            for tag in of_tracks.chain(&revision.media.tags).rev() {
-                let (field, text) = match &tag.std {
-                    Some(StandardTag::TrackTitle(text)) => (&mut self.tags.title, text),
-                    Some(StandardTag::Artist(text)) => (&mut self.tags.artist, text),
-                    Some(StandardTag::Album(text)) => (&mut self.tags.album, text),
-                    Some(StandardTag::AlbumArtist(text)) => (&mut album_artist, text),
-                    _ => continue,
-                };
-                let text = text.trim_matches(|c: char| c == '\0' || c.is_whitespace());
-                if !text.is_empty() {
-                    *field = Some(text.to_owned());
-                }
-            }
-            if log.pop().is_none() {
-                break;
+    /// The other demuxers find their own way past damage, but Matroska's needs the file's index.
+    fn seek_past_damage(&mut self) {
+        let Some(lost_s) = self.next_packet_s.filter(|_| self.format.format_info().format == FORMAT_ID_MKV)
+        else {
+            return;
+        };
+        for time in
+            (1..GAP_S.end as u32).flat_map(|ahead_s| Time::try_from_secs_f64(lost_s + f64::from(ahead_s)))
+        {
+            if self
+                .format
+                .seek(SeekMode::Coarse, SeekTo::Time { time, track_id: Some(self.track_id) })
+                .is_ok()
+            {
+                return;
             }
         }
-        self.tags.artist = self.tags.artist.take().or(album_artist);
     }
+}
+
+fn is_mpeg(codec: &dyn AudioDecoder) -> bool {
+    [CODEC_ID_MP1, CODEC_ID_MP2, CODEC_ID_MP3].contains(&codec.codec_params().codec)
 }
 
 fn audio_track(format: &dyn FormatReader) -> Result<(&Track, Box<dyn AudioDecoder>), Fault> {
     let track = format.default_track(TrackType::Audio);
     let found = track.and_then(|track| Some((track, track.codec_params.as_ref()?.audio()?)));
     let (track, params) = found.ok_or(Fault::Unsupported("no audio track in a known codec"))?;
-    Ok((track, CODECS.make_audio_decoder(params, &AudioDecoderOptions::default())?))
+    let mut params = params.clone();
+    // WebM may give the microphone's rate, which Opus need not have.
+    if params.codec == CODEC_ID_OPUS {
+        params.with_sample_rate(OPUS_RATE);
+    }
+    Ok((track, CODECS.make_audio_decoder(&params, &AudioDecoderOptions::default())?))
 }
 
 /// Appends `planes` to `block`. Channels past the first two, the centre among them, go to both sides.

@@ -4,8 +4,10 @@
 //! ADTS and WebM.
 
 mod decoder;
+mod mp4;
 mod resampler;
 mod stream;
+mod tags;
 mod wav;
 
 use std::io::Cursor;
@@ -13,6 +15,9 @@ use std::io::Cursor;
 use crate::{Result, limits};
 pub use resampler::resample;
 pub use stream::Stream;
+
+/// Samples of a query that are mixed down at a time.
+const PIECE: usize = 8192;
 
 /// A query's sound, in one channel.
 #[derive(Debug, Clone, PartialEq)]
@@ -31,7 +36,21 @@ pub struct Clip {
 pub fn clip(bytes: Vec<u8>) -> Result<Clip> {
     limits::check_bytes(bytes.len() as u64, limits::QUERY_BYTES)?;
     let mut stream = Stream::new(Box::new(Cursor::new(bytes)), None, limits::check_query_seconds)?;
-    let [samples, side] = stream.read(usize::MAX)?.into_mid_and_side();
+    // Piece by piece, since fresh memory for both channels would cost more than decoding does.
+    let (mut samples, mut side, mut agreement) = (Vec::new(), Vec::new(), 0.0);
+    loop {
+        let piece = stream.read(PIECE)?;
+        if piece.is_empty() {
+            break;
+        }
+        agreement += piece.agreement();
+        let sign = 1.0_f32.copysign(agreement);
+        if !side.is_empty() || piece.channels[0] != piece.channels[1] {
+            side.resize(samples.len(), 0.0);
+            side.extend(piece.mixed(-sign));
+        }
+        samples.extend(piece.mixed(sign));
+    }
     Ok(Clip { samples, side, rate: stream.rate(), warnings: stream.warnings() })
 }
 
@@ -76,21 +95,27 @@ impl Stereo {
 
     /// Inverts the right channel if the two would otherwise cancel when added.
     pub fn align_polarity(&mut self) {
-        let [left, right] = &mut self.channels;
-        // A recorder's constant offset is the same in both channels, whatever their polarity.
-        let steps = left.windows(2).zip(right.windows(2));
-        if steps.map(|(left, right)| (left[1] - left[0]) * (right[1] - right[0])).sum::<f32>() < 0.0 {
-            right.iter_mut().for_each(|sample| *sample = -*sample);
+        if self.agreement() < 0.0 {
+            self.channels[1].iter_mut().for_each(|sample| *sample = -*sample);
         }
     }
 
     /// The mean of the channels and half their difference, once their polarity agrees.
     pub fn into_mid_and_side(mut self) -> [Vec<f32>; 2] {
         self.align_polarity();
-        let [left, right] = &mut self.channels;
-        for (left, right) in left.iter_mut().zip(right) {
-            (*left, *right) = (0.5 * (*left + *right), 0.5 * (*left - *right));
-        }
-        self.channels
+        [1.0, -1.0].map(|sign| self.mixed(sign).collect())
+    }
+
+    /// The mean of the left channel and `sign` times the right one.
+    pub fn mixed(&self, sign: f32) -> impl Iterator<Item = f32> {
+        let [left, right] = &self.channels;
+        left.iter().zip(right).map(move |(left, right)| 0.5 * (left + sign * right))
+    }
+
+    /// Positive if the channels move together. A recorder's constant offset does not count, since it is the
+    /// same in both whatever their polarity.
+    fn agreement(&self) -> f32 {
+        let [left, right] = self.channels.each_ref().map(|channel| channel.as_chunks::<5>().0);
+        left.iter().zip(right).map(|(left, right)| (left[1] - left[0]) * (right[1] - right[0])).sum()
     }
 }

@@ -6,8 +6,8 @@ use rubato::{Fft, FixedSync, Indexing, Resampler as _};
 use super::Stereo;
 use crate::{Error, Result};
 
-/// Input samples in one transform, roughly.
-const CHUNK: usize = 1024;
+/// Input samples in one transform, at least.
+const CHUNK: usize = 768;
 
 /// `samples` at `from` Hz, converted to `to` Hz.
 pub fn resample(samples: &[f32], from: u32, to: u32) -> Result<Vec<f32>> {
@@ -75,7 +75,14 @@ impl Resampler {
 }
 
 fn converter(from: u32, to: u32, channels: usize) -> Result<Fft<f32>> {
-    Fft::new(from as usize, to as usize, CHUNK, channels, FixedSync::Both).map_err(failed)
+    // A transform holds whole periods of the two rates, and is fastest with a power of two of them.
+    let period = (from / greatest_common_divisor(from, to)) as usize;
+    let chunk = period * CHUNK.div_ceil(period.max(1)).next_power_of_two();
+    Fft::new(from as usize, to as usize, chunk, channels, FixedSync::Both).map_err(failed)
+}
+
+fn greatest_common_divisor(a: u32, b: u32) -> u32 {
+    if b == 0 { a.max(1) } else { greatest_common_divisor(b, a % b) }
 }
 
 fn failed(cause: impl std::fmt::Display) -> Error {

@@ -1,11 +1,14 @@
 //! Puts a WAV file into the one layout that the demuxer reads in full.
 //!
 //! A program that writes to a pipe cannot know the sizes and writes zero or a huge number. RF64 keeps them
-//! elsewhere. Editors put the tags after the samples, where the demuxer does not look.
+//! elsewhere. Editors put ID3 tags after the samples, where the demuxer does not look, and it drops the
+//! format's own tags.
 
 use std::io::{self, Cursor, Read, Seek, SeekFrom};
 
 use symphonia::core::io::{MediaSource, ReadOnlySource};
+
+use crate::read::{Tags, tag};
 
 const UNKNOWN_SIZE: u32 = u32::MAX;
 /// The least of the sizes that sox, arecord, GStreamer and ffmpeg write when they do not know the real one.
@@ -13,8 +16,9 @@ const PLACEHOLDER_SIZE: u32 = 0x7fff_0000;
 const MOST_CHUNKS: usize = 256;
 const MOST_HEADER_BYTES: usize = 16 << 20;
 
-/// `source` with its tags first and honest sizes, or as it is if it is not a WAV file.
-pub(super) fn tidied(mut source: Box<dyn MediaSource>) -> io::Result<Box<dyn MediaSource>> {
+/// `source` with its ID3 tags first and honest sizes, or as it is if it is not a WAV file.
+/// Its other tags go into `tags`.
+pub(super) fn tidied(mut source: Box<dyn MediaSource>, tags: &mut Tags) -> io::Result<Box<dyn MediaSource>> {
     let file_bytes = source.byte_len().unwrap_or(0);
     let riff = read_up_to(&mut source, 12)?;
     let is_wav = riff.ends_with(b"WAVE") && (riff.starts_with(b"RIFF") || riff.starts_with(b"RF64"));
@@ -33,7 +37,8 @@ pub(super) fn tidied(mut source: Box<dyn MediaSource>) -> io::Result<Box<dyn Med
                 break;
             }
             b"data" => samples = samples.or(Some((start, size))),
-            b"fmt " | b"LIST" if is_kept => {
+            b"LIST" if is_kept => read_info(&read_up_to(&mut source, size)?, tags),
+            b"fmt " if is_kept => {
                 header.extend(&chunk);
                 header.extend(read_up_to(&mut source, size)?);
                 header.resize(header.len().next_multiple_of(2), 0);
@@ -50,6 +55,21 @@ pub(super) fn tidied(mut source: Box<dyn MediaSource>) -> io::Result<Box<dyn Med
     source.seek(SeekFrom::Start(start))?;
     let head = [&id3, &header, b"data".as_slice(), &size.to_le_bytes()].concat();
     Ok(Box::new(ReadOnlySource::new(Cursor::new(head).chain(source))))
+}
+
+fn read_info(list: &[u8], tags: &mut Tags) {
+    let mut rest = list.strip_prefix(b"INFO").unwrap_or_default();
+    while let Some(&[a, b, c, d, ref size @ ..]) = rest.first_chunk::<8>() {
+        let size = u32::from_le_bytes(*size) as usize;
+        let text = rest[8..].get(..size).and_then(|text| tag(&String::from_utf8_lossy(text)));
+        match &[a, b, c, d] {
+            b"INAM" => tags.title = text,
+            b"IART" => tags.artist = text,
+            b"IPRD" => tags.album = text,
+            _ => {}
+        }
+        rest = rest[8..].get(size.next_multiple_of(2)..).unwrap_or_default();
+    }
 }
 
 fn read_up_to(source: &mut impl Read, bytes: u32) -> io::Result<Vec<u8>> {

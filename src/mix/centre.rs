@@ -34,9 +34,7 @@ pub(super) struct Spectra {
 
 pub(super) fn spectra(sound: &Stereo) -> Spectra {
     let [left, right] = &sound.channels;
-    let mix = |sign: f32| -> Vec<f32> {
-        left.iter().zip(right).map(|(left, right)| 0.5 * (left + sign * right)).collect()
-    };
+    let mix = |sign: f32| sound.mixed(sign).collect::<Vec<f32>>();
     let sum = STFT.analyse(&mix(1.0));
     let band: Vec<f32> = (0..BINS).map(|bin| band_gain(bin as f32 * BIN_HZ)).collect();
     let mut centre_gains = band.repeat(sum.len() / BINS);

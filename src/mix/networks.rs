@@ -60,11 +60,10 @@ impl Loaded {
     pub fn candidates(&self, mix: &Stereo) -> Result<Vec<Candidates>> {
         let gain = (USUAL_LEVEL / level(&mix.channels[0]).max(level(&mix.channels[1]))).min(MOST_GAIN);
         let voice = match &self.separator {
-            Some(separator) => resample(&separator.voice(mix, gain)?, Separator::RATE, RATE)?,
-            None => {
-                let [mid, _] = mix.clone().into_mid_and_side();
-                mid
+            Some(separator) => {
+                resample(&separator.voice(mix, gain)?.mixed(1.0).collect::<Vec<_>>(), Separator::RATE, RATE)?
             }
+            None => mix.mixed(1.0).collect(),
         };
         let Some(tracker) = &self.tracker else {
             let partials = partials::find(&centre::spectra(&Stereo { channels: [voice.clone(), voice] }));

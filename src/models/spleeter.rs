@@ -34,27 +34,29 @@ impl Separator {
         Ok(Self { network, stft: Stft::new(WINDOW, WINDOW, HOP, BINS), idle: Mutex::default() })
     }
 
-    /// The voice in `mix`, in one channel. The network hears the mix `gain` times as loud.
-    pub fn voice(&self, mix: &Stereo, gain: f32) -> Result<Vec<f32>> {
-        let [mut left, right] = mix.channels.each_ref().map(|channel| self.stft.analyse(channel));
-        let frames = (left.len() / BINS).next_multiple_of(FRAMES_STEP);
-        let mut magnitudes = vec![0.0; 2 * frames * BINS];
-        for (magnitudes, spectra) in magnitudes.chunks_mut(frames * BINS).zip([&left, &right]) {
+    /// The voice in `mix`. The network hears the mix `gain` times as loud.
+    pub fn voice(&self, mix: &Stereo, gain: f32) -> Result<Stereo> {
+        let mut spectra = mix.channels.each_ref().map(|channel| self.stft.analyse(channel));
+        let frames = (spectra[0].len() / BINS).next_multiple_of(FRAMES_STEP);
+        let pool = self.idle.lock().ok().and_then(|mut idle| idle.pop()).unwrap_or_default();
+        // The pool keeps every buffer that passes through the network, so this one must come from it too.
+        let mut magnitudes = pool.alloc(2 * frames * BINS);
+        magnitudes.resize(2 * frames * BINS, 0.0);
+        for (magnitudes, spectra) in magnitudes.chunks_mut(frames * BINS).zip(&spectra) {
             magnitudes
                 .iter_mut()
                 .zip(spectra)
                 .for_each(|(magnitude, bin)| *magnitude = gain * bin.norm_sqr().sqrt());
         }
-        let pool = self.idle.lock().ok().and_then(|mut idle| idle.pop()).unwrap_or_default();
         let magnitudes = Tensor::from_data(&[1, 2, frames, BINS], magnitudes);
         let (mask, pool) = on_one_thread(|_| (self.network.mask(&pool, magnitudes), pool));
-        self.idle.lock().into_iter().zip([pool]).for_each(|(mut idle, pool)| idle.push(pool));
-        let mask = mask?;
-        let shares = mask.iter().zip(&mask[frames * BINS..]);
-        for ((left, right), (left_share, right_share)) in left.iter_mut().zip(right).zip(shares) {
-            *left = 0.5 * (*left * left_share + right * right_share);
+        if let Ok(mut idle) = self.idle.lock() {
+            idle.push(pool);
         }
-        Ok(self.stft.synthesise(&left, mix.len()))
+        for (spectra, mask) in spectra.iter_mut().zip(mask?.chunks(frames * BINS)) {
+            spectra.iter_mut().zip(mask).for_each(|(bin, share)| *bin *= share);
+        }
+        Ok(Stereo { channels: spectra.map(|spectra| self.stft.synthesise(&spectra, mix.len())) })
     }
 }
 

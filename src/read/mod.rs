@@ -108,7 +108,7 @@ pub fn notation(format: Format, name: &Path, bytes: &[u8]) -> Result<Song> {
 }
 
 /// A tag's text without padding, cut to a length that any title fits in; `None` if it is empty.
-fn tag(text: &str) -> Option<String> {
+pub(crate) fn tag(text: &str) -> Option<String> {
     let text = text.trim_matches(|c: char| c.is_whitespace() || c == '\0');
     (!text.is_empty()).then(|| text.chars().take(500).collect())
 }

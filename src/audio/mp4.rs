@@ -1,0 +1,36 @@
+//! Lets the demuxer read what there is of an MP4 file that is cut short.
+
+use std::io::{self, Read, Seek, SeekFrom};
+
+use symphonia::core::io::{MediaSource, ReadOnlySource};
+
+/// The samples come within this many boxes of the start.
+const MOST_BOXES: usize = 16;
+
+/// `source`, with its length hidden if the samples run past it: the demuxer would refuse them all.
+pub(super) fn tidied(mut source: Box<dyn MediaSource>) -> io::Result<Box<dyn MediaSource>> {
+    let file_bytes = source.byte_len().unwrap_or(0);
+    let (mut end, mut has_index) = (0, false);
+    for number in 0..MOST_BOXES {
+        let mut header = [[0; 4]; 2];
+        if source.read_exact(header.as_flattened_mut()).is_err() || (number == 0 && &header[1] != b"ftyp") {
+            break;
+        }
+        end += u64::from(u32::from_be_bytes(header[0]));
+        if end > file_bytes && has_index {
+            source.rewind()?;
+            return Ok(Box::new(ReadOnlySource::new(source)));
+        } else if end > file_bytes {
+            return Err(io::Error::other(
+                "the file is cut short, and its index was in the part that is lost",
+            ));
+        }
+        has_index |= &header[1] == b"moov";
+        if u32::from_be_bytes(header[0]) < 8 {
+            break;
+        }
+        source.seek(SeekFrom::Start(end))?;
+    }
+    source.rewind()?;
+    Ok(source)
+}
