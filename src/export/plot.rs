@@ -85,7 +85,7 @@ pub fn answer_plot(answer: &Answer) -> String {
 /// A plot of every line of `melody`, in rows of about half a minute.
 pub fn melody_plot(melody: &Melody, heading: &str) -> String {
     let pen = |rank: usize| {
-        let width = if melody.lines[rank].origin == Origin::Notated { 4.0 } else { 2.0 };
+        let width = if melody.lines[rank].origin == Origin::Notated { 6.0 } else { 2.0 };
         Pen {
             colour: LINE_COLOURS[rank % LINE_COLOURS.len()],
             width: if rank == 0 { width } else { 0.75 * width },

@@ -7,8 +7,9 @@ use super::Played;
 use super::voices::covers;
 use crate::melody::Note;
 
-/// The chords on either side of a note that tell the register and loudness there.
-const NEIGHBOURS: usize = 16;
+/// The register and loudness are taken for this many chords at a time, with their neighbours on either side.
+const STRETCH: usize = 6;
+const NEIGHBOURS: usize = 14;
 /// The highest notes of a chord, among which the tune may be.
 const UPPER_NOTES: usize = 4;
 /// How many notes back the tune's previous note is looked for. From further back, a phrase begins.
@@ -52,10 +53,13 @@ pub(super) fn through(chords: &[&[Played]], ear: &Ear) -> Vec<Played> {
     let mut steps: Vec<Step> = Vec::with_capacity(2 * chords.len());
     // The best sequence among those that ended out of reach.
     let (mut settled, mut settled_steps) = ((0.0, None), 0);
+    let mut surroundings = Surroundings::default();
     let mut held: Option<Played> = None;
     for (at, chord) in chords.iter().enumerate() {
-        let around = &chords[at.saturating_sub(NEIGHBOURS)..chords.len().min(at + NEIGHBOURS + 1)];
-        let surroundings = Surroundings::of(around);
+        if at % STRETCH == 0 {
+            let around = at.saturating_sub(NEIGHBOURS)..chords.len().min(at + STRETCH + NEIGHBOURS);
+            surroundings = Surroundings::of(&chords[around]);
+        }
         let reach = steps.len().saturating_sub(REACH)..steps.len();
         for (at, step) in steps[..reach.start].iter().enumerate().skip(settled_steps) {
             settled = if step.earned > settled.0 { (step.earned, Some(at)) } else { settled };
@@ -66,9 +70,12 @@ pub(super) fn through(chords: &[&[Played]], ear: &Ear) -> Vec<Played> {
             let reward = surroundings.reward(played, rank > 0 || held.is_some(), ear);
             if reward > HOPELESS {
                 let mut best = (settled.0 - PHRASE, settled.1);
-                for from in reach.clone() {
-                    let earned = steps[from].earned - cost(&steps[from].played.0, &played.0);
-                    best = if earned > best.0 { (earned, Some(from)) } else { best };
+                // No move costs less than nothing, and the latest steps have mostly earned the most.
+                for from in reach.clone().rev() {
+                    if steps[from].earned > best.0 {
+                        let earned = steps[from].earned - cost(&steps[from].played.0, &played.0);
+                        best = if earned > best.0 { (earned, Some(from)) } else { best };
+                    }
                 }
                 steps.push(Step { played, earned: best.0 + reward, previous: best.1 });
             }
@@ -82,6 +89,7 @@ pub(super) fn through(chords: &[&[Played]], ear: &Ear) -> Vec<Played> {
     tune
 }
 
+#[derive(Default)]
 struct Surroundings {
     /// The pitch about which the upper notes lie.
     register: f32,
@@ -108,13 +116,8 @@ impl Surroundings {
 
 /// A tune moves by steps, at a singer's pace, and ends each note as the next begins.
 fn cost(from: &Note, to: &Note) -> f32 {
-    let interval = match (to.pitch - from.pitch).abs() as u8 {
-        1..=2 => 0.0,
-        0 | 3..=4 => 0.4,
-        5..=7 => 0.8,
-        8..=12 => 1.5,
-        _ => 2.6,
-    };
+    const BY_SEMITONES: [f32; 14] = [0.4, 0.0, 0.0, 0.4, 0.4, 0.8, 0.8, 0.8, 1.5, 1.5, 1.5, 1.5, 1.5, 2.6];
+    let interval = BY_SEMITONES[((to.pitch - from.pitch).abs() as usize).min(BY_SEMITONES.len() - 1)];
     let rest_s = to.start_s - from.end_s;
     let cost: f32 = interval
         + 2.2 * f32::from(covers(from, to))
