@@ -217,7 +217,8 @@ fn every_command_has_examples_a_manual_page_and_completions() {
     let completions = sandbox.ok(&["completions", "fish"]).stdout;
     for command in commands {
         assert!(sandbox.ok(&[command, "--help"]).stdout.contains("Examples:"), "{command}");
-        assert!(sandbox.path(&format!("man/qbhdb-{command}.1")).is_file(), "{command}");
+        let page = fs::read_to_string(sandbox.path(&format!("man/qbhdb-{command}.1"))).unwrap();
+        assert!(page.contains(".SH EXAMPLES"), "{page}");
         assert!(completions.contains(&format!("-a \"{command}\"")), "{command}");
     }
     assert!(sandbox.ok(&["man"]).stdout.contains(".TH qbhdb 1"));

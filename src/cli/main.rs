@@ -33,20 +33,17 @@ Exit status: 0 done, 1 no confident match, 2 error.";
 #[derive(Parser)]
 #[command(name = "qbhdb", version, after_help = EXAMPLES, max_term_width = 110)]
 enum Command {
+    /// Find a synthetic hum among a few well-known tunes
+    Demo(demo::Args),
+    /// Add songs from files, folders or another database
+    Ingest(manage::ingest::Args),
     /// Find the songs that hums are most like
     Query(query::Args),
-    /// Measure accuracy and speed on hums whose songs are known
-    Eval(eval::Args),
     /// Serve a page to hum into, and an HTTP API
     #[cfg(feature = "server")]
     Serve(serve::Args),
-    /// List, install and check the models that analyse recordings
-    #[cfg(feature = "models")]
-    Models(models::Args),
-    /// Add songs from files, folders or another database
-    Ingest(manage::ingest::Args),
-    /// Write the melodies of songs as small files to ingest, or as CSV, MIDI or a plot
-    Extract(extract::Args),
+    /// Measure accuracy and speed on hums whose songs are known
+    Eval(eval::Args),
     /// List the songs
     List(manage::list::Args),
     /// Remove songs by id, name or source path
@@ -59,8 +56,11 @@ enum Command {
     Verify(manage::verify::Args),
     /// Make a consistent copy of the database
     Backup(manage::backup::Args),
-    /// Find a synthetic hum among a few well-known tunes
-    Demo(demo::Args),
+    /// Write the melodies of songs as small files to ingest, or as CSV, MIDI or a plot
+    Extract(extract::Args),
+    /// List, install and check the models that analyse recordings
+    #[cfg(feature = "models")]
+    Models(models::Args),
     /// Print a completion script for a shell
     Completions(manual::CompletionsArgs),
     /// Print the manual page, or write a page for every command
@@ -70,21 +70,21 @@ enum Command {
 impl Command {
     fn run(self) -> common::Outcome {
         match self {
+            Self::Demo(args) => demo::run(args),
+            Self::Ingest(args) => manage::ingest::run(args),
             Self::Query(args) => query::run(args),
-            Self::Eval(args) => eval::run(args),
             #[cfg(feature = "server")]
             Self::Serve(args) => serve::run(args),
-            #[cfg(feature = "models")]
-            Self::Models(args) => models::run(args),
-            Self::Ingest(args) => manage::ingest::run(args),
-            Self::Extract(args) => extract::run(args),
+            Self::Eval(args) => eval::run(args),
             Self::List(args) => manage::list::run(args),
             Self::Remove(args) => manage::remove::run(args),
             Self::Stats(args) => manage::stats::run(args),
             Self::Compact(args) => manage::compact::run(args),
             Self::Verify(args) => manage::verify::run(args),
             Self::Backup(args) => manage::backup::run(args),
-            Self::Demo(args) => demo::run(args),
+            Self::Extract(args) => extract::run(args),
+            #[cfg(feature = "models")]
+            Self::Models(args) => models::run(args),
             Self::Completions(args) => manual::completions(args),
             Self::Man(args) => manual::man(args),
         }

@@ -1,10 +1,12 @@
 //! `completions` and `man`, both made from the flags' own definitions.
 
+use std::fs;
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::CommandFactory;
+use clap_mangen::Man;
 use qbhdb::Error;
 
 use crate::Command;
@@ -40,13 +42,23 @@ pub fn completions(args: CompletionsArgs) -> Outcome {
 }
 
 pub fn man(args: ManArgs) -> Outcome {
-    match args.out {
-        Some(dir) => std::fs::create_dir_all(&dir)
-            .and_then(|()| clap_mangen::generate_to(Command::command(), &dir))
-            .map_err(Error::io(&dir))?,
-        None => clap_mangen::Man::new(Command::command().disable_help_subcommand(true))
-            .render(&mut io::stdout())
-            .map_err(Error::io("standard output"))?,
+    let mut qbhdb = Command::command().disable_help_subcommand(true);
+    qbhdb.build();
+    let Some(dir) = args.out else {
+        page(&qbhdb).and_then(|page| write!(io::stdout(), "{page}")).map_err(Error::io("standard output"))?;
+        return Ok(ExitCode::SUCCESS);
+    };
+    fs::create_dir_all(&dir).map_err(Error::io(&dir))?;
+    for command in qbhdb.get_subcommands().chain([&qbhdb]) {
+        let file = dir.join(Man::new(command.clone()).get_filename());
+        page(command).and_then(|page| fs::write(&file, page)).map_err(Error::io(&file))?;
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// A command's page, with its examples under their own heading and their lines kept as they are.
+fn page(command: &clap::Command) -> io::Result<String> {
+    let mut roff = Vec::new();
+    Man::new(command.clone()).render(&mut roff)?;
+    Ok(String::from_utf8_lossy(&roff).replace(".SH EXTRA\nExamples:", ".SH EXAMPLES\n.nf"))
 }

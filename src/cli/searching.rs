@@ -27,7 +27,7 @@ pub struct SearchArgs {
     #[arg(long)]
     no_priors: bool,
     /// Where in the song the hum is known to begin
-    #[arg(long, value_name = "PLACE", conflicts_with = "no_priors")]
+    #[arg(long, value_name = "start|chorus", hide_possible_values = true, conflicts_with = "no_priors")]
     from: Option<HumStart>,
     /// Track the hum's pitch with a neural model, in place of the built-in tracker (see `qbhdb models`)
     #[cfg(feature = "models")]

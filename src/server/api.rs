@@ -15,9 +15,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::problem::Problem;
+use super::songs::PublicSong;
 use super::{Shared, page};
 use crate::search::HumStart;
-use crate::store::SongInfo;
 use crate::{Hum, QueryOptions};
 
 const MAX_TOP: usize = 100;
@@ -150,24 +150,6 @@ async fn query(
     shared.queries.run(job).await
 }
 
-/// The fields of a song that say nothing of the server's disk.
-#[derive(Serialize)]
-struct PublicSong {
-    id: u64,
-    name: String,
-    title: Option<String>,
-    artist: Option<String>,
-    album: Option<String>,
-    duration_s: f64,
-}
-
-impl From<SongInfo> for PublicSong {
-    fn from(song: SongInfo) -> Self {
-        let SongInfo { id, name, title, artist, album, duration_s, .. } = song;
-        Self { id, name, title, artist, album, duration_s }
-    }
-}
-
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct SongsParameters {
@@ -178,29 +160,12 @@ struct SongsParameters {
     limit: Option<usize>,
 }
 
-fn page_of_songs(shared: &Shared, text: &str, offset: usize, limit: usize) -> crate::Result<Response> {
-    let view = shared.db.view();
-    let (mut songs, mut passed) = (Vec::new(), 0);
-    for song in view.songs() {
-        // Searching the path would give it away, a letter at a time.
-        let song = SongInfo { path: String::new(), ..song? };
-        if !song.matches_text(text) {
-            continue;
-        } else if passed < offset {
-            passed += 1;
-        } else if songs.len() < limit {
-            songs.push(PublicSong::from(song));
-        } else {
-            return Ok(Json(json!({ "songs": songs, "more": true })).into_response());
-        }
-    }
-    Ok(Json(json!({ "songs": songs, "more": false })).into_response())
-}
-
 async fn songs(State(shared): App, parameters: Parameters<SongsParameters>) -> Reply {
     let Query(SongsParameters { q, offset, limit }) = parameters?;
     let limit = check_range("limit", limit.unwrap_or(SONGS_PER_PAGE), 1, MAX_SONGS_PER_PAGE)?;
-    read_catalogue(shared, move |shared| page_of_songs(shared, &q, offset, limit)).await
+    let page =
+        read_catalogue(shared, move |shared| shared.songs.page(&shared.db.view(), &q, offset, limit)).await?;
+    Ok(Json(page).into_response())
 }
 
 async fn song(State(shared): App, id: Result<Path<u64>, PathRejection>) -> Reply {

@@ -8,6 +8,7 @@ mod connection;
 mod hosts;
 mod page;
 mod problem;
+mod songs;
 mod upload;
 mod workers;
 
@@ -19,6 +20,7 @@ use std::time::Duration;
 use crossbeam::channel::{self, Receiver, RecvTimeoutError};
 
 use self::hosts::Hosts;
+use self::songs::SongList;
 use self::upload::Uploads;
 use self::workers::Workers;
 use crate::store::Database;
@@ -72,6 +74,7 @@ struct Shared {
     db: Database,
     options: ServerOptions,
     hosts: Hosts,
+    songs: SongList,
     uploads: Uploads,
     queries: Workers,
     listings: Workers,
@@ -119,6 +122,7 @@ impl Server {
         let shared = Shared {
             db,
             hosts,
+            songs: SongList::default(),
             uploads: Uploads::new(options.max_upload_bytes, options.timeout),
             queries: Workers::start(threads, threads * options.waiting_per_thread),
             listings: Workers::start(1, WAITING_LISTINGS),

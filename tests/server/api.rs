@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::process::Command;
+use std::thread;
 
 use qbhdb::synth;
 use serde_json::{Value, json};
@@ -109,12 +110,38 @@ fn another_processs_changes_are_seen() {
     let client = served.client();
     let hum = hum("yankee-doodle");
     let is_found = || client.post("/api/query", &hum).unwrap().1["matches"][0]["name"] == "yankee-doodle";
-    assert!(is_found());
+    let listed = || names(&client.get("/api/songs?q=yankee").unwrap().1["songs"]).len();
+    assert!(is_found() && listed() == 1);
     sandbox.ok(&["remove", "yankee-doodle"]);
     sandbox.ok(&["compact"]);
     eventually(|| !is_found());
+    assert_eq!(listed(), 0);
     sandbox.ok(&["ingest", "songs"]);
     eventually(is_found);
+    assert_eq!(listed(), 1);
+}
+
+#[test]
+fn answers_stay_right_beside_a_writer() {
+    let (sandbox, served) = serve(&[]);
+    let (client, hum) = (served.client(), hum("twinkle"));
+    let songs = || client.get("/api/stats").unwrap().1["songs"].as_u64().unwrap();
+    let all = songs();
+    thread::scope(|scope| {
+        let writer = scope.spawn(|| {
+            for name in ["ode-to-joy", "silent-night", "london-bridge"] {
+                sandbox.ok(&["remove", name]);
+                eventually(|| songs() == all - 1);
+                sandbox.ok(&["compact"]);
+                sandbox.ok(&["ingest", "songs"]);
+                eventually(|| songs() == all);
+            }
+        });
+        while !writer.is_finished() {
+            let (status, answer) = client.post("/api/query", &hum).unwrap();
+            assert_eq!((status, &answer["matches"][0]["name"]), (200, &json!("twinkle")));
+        }
+    });
 }
 
 #[test]

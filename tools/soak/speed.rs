@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use qbhdb::eval::Latency;
 use qbhdb::{Database, Hum, QueryOptions};
+use serde_json::Value;
 
 use crate::served::Served;
 use crate::{Result, binary, load, median, milliseconds_since, qbhdb};
@@ -17,7 +18,8 @@ const CLIENTS: usize = 8;
 /// The two servers take turns, so that a change in the machine's speed falls on both.
 const TURNS: u32 = 5;
 
-/// Answers each hum in this process and over HTTP, in alternating order, and compares the times.
+/// Answers each hum in this process and over HTTP, in alternating order, and compares the times. Since two
+/// searches never take quite the same time, it also takes the server's own timings from each round trip.
 pub fn overhead(db: &Path, hums: &[Vec<u8>], duration: Duration) -> Result<bool> {
     let served = Served::start(&mut qbhdb("serve", db)?);
     let (client, database) = (served.client(), Database::open(db)?);
@@ -28,22 +30,25 @@ pub fn overhead(db: &Path, hums: &[Vec<u8>], duration: Duration) -> Result<bool>
     };
     let over_http = |hum: &[u8]| {
         let started = Instant::now();
-        (client.post("/api/query", hum).ok()?.0 == 200).then(|| milliseconds_since(started))
+        let (_, answer) = client.post("/api/query", hum).ok()?;
+        let round_trip = milliseconds_since(started);
+        Some((round_trip, answer["timing_ms"].as_object()?.values().filter_map(Value::as_f64).sum::<f64>()))
     };
     let started = Instant::now();
     let turns = hums.iter().cycle().enumerate().take_while(|_| started.elapsed() < duration);
-    let times: Vec<(f64, f64)> = turns
-        .filter_map(|(turn, hum)| match (turn + turn / hums.len()) % 2 {
+    let times: Vec<(f64, (f64, f64))> = turns
+        .filter_map(|(turn, hum)| match (turn % hums.len() + turn / hums.len()) % 2 {
             0 => in_library(hum).zip(over_http(hum)),
             _ => over_http(hum).zip(in_library(hum)).map(|(http, library)| (library, http)),
         })
         .collect();
-    let added = Latency::of(times.iter().map(|(library, http)| http - library));
-    println!("queries  {}", times.len());
-    println!("library  {}", Latency::of(times.iter().map(|time| time.0)));
-    println!("HTTP     {}", Latency::of(times.iter().map(|time| time.1)));
-    println!("added    {added}");
-    Ok(!times.is_empty() && added.p50 <= MOST_ADDED_MS)
+    let over_here = Latency::of(times.iter().map(|(library, (http, _))| http - library));
+    let over_there = Latency::of(times.iter().map(|(_, (http, timed))| http - timed));
+    println!("queries                         {}", times.len());
+    println!("library                         {}", Latency::of(times.iter().map(|(library, _)| *library)));
+    println!("HTTP less the library           {over_here}");
+    println!("HTTP less the server's timings  {over_there}");
+    Ok(!times.is_empty() && over_here.p50.max(over_there.p50) <= MOST_ADDED_MS)
 }
 
 /// Holds one server to one core and another to two. The clients run anywhere, so on a machine of two
