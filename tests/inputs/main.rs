@@ -2,6 +2,7 @@
 
 mod choice;
 mod limits;
+mod melody_files;
 mod midi;
 mod pitch_tracks;
 mod properties;
