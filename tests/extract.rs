@@ -28,6 +28,9 @@ fn melody_files_answer_as_their_sources_do() {
     let sandbox = Sandbox::new();
     sandbox.write_tunes("songs");
     sandbox.write("songs/cover.jpg", "not music");
+    for (link, target) in [("loop", "."), ("self", "self"), ("broken", "gone")] {
+        std::os::unix::fs::symlink(target, sandbox.path("songs").join(link)).unwrap();
+    }
     sandbox.write("hum.wav", hum("greensleeves"));
     sandbox.ok(&["extract", "--out", "melodies", "songs"]);
     assert!(!sandbox.path("db").exists());

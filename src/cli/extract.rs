@@ -151,8 +151,12 @@ impl Args {
             }
             Ok(entry) => (entry.depth() == 0 && !entry.file_type().is_dir())
                 .then(|| Err(Report::failed(entry.path(), "not a regular file"))),
-            // A loop of links has no I/O error, and nothing in it is missed.
-            Err(error) => Some(Err(Report::failed(error.path()?, error.io_error()?))),
+            Err(error) => {
+                // A loop of links has no I/O error, and nothing in it is missed.
+                let (path, cause) = (error.path()?, error.io_error()?);
+                let is_stray_link = error.depth() > 0 && path.is_symlink() && Format::of(path, &[]).is_none();
+                (!is_stray_link).then(|| Err(Report::failed(path, cause)))
+            }
         };
         self.paths.iter().flat_map(walk).filter_map(source).collect()
     }
