@@ -92,6 +92,7 @@ impl Command {
 }
 
 fn main() -> ExitCode {
+    manage::survive_file_size_limit();
     match Command::parse().run() {
         Ok(status) => status,
         Err(Error::Io { source, .. }) if source.kind() == ErrorKind::BrokenPipe => ExitCode::SUCCESS,

@@ -25,7 +25,9 @@ impl Orphans {
                 let catalogue = writer.catalogue();
                 let gone =
                     catalogue.songs_with(new.content).filter(|song| song.as_ref().map_or(true, is_gone));
-                entry.insert(gone.collect::<Result<_>>()?)
+                let mut gone = gone.collect::<Result<Vec<_>>>()?;
+                gone.sort_by_key(|song| song.id);
+                entry.insert(gone)
             }
         };
         let at = orphans.iter().position(|song| song.name == new.name).unwrap_or(0);

@@ -1,7 +1,6 @@
 //! The work on one source that needs no writer: telling whether it is known, reading it and indexing it.
 
-use std::fs::{self, File};
-use std::io::Read;
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
@@ -9,7 +8,7 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use super::{IngestOptions, Notice, Reread};
 use crate::mix::Analyser;
-use crate::read::{self, Format, HEAD_BYTES, Song, Tags};
+use crate::read::{self, Format, Song, Tags};
 use crate::store::{IndexedMelody, SongRecord, Stamp, View};
 use crate::{Error, Result, limits};
 
@@ -83,8 +82,8 @@ impl<'a> Examiner<'a> {
         match source {
             Source::File(file) => self.file(file, view, reread),
             Source::Spooled(name, path) => {
-                let format = format_of(path)?.ok_or_else(|| not_music(path))?;
-                self.read(path, format, record(name_of(Path::new(name))), view, reread).map(Some)
+                let format = Format::of_file(path)?.ok_or_else(|| not_music(path))?;
+                self.read(path, format, record(read::song_name(Path::new(name))), view, reread).map(Some)
             }
             Source::Stored(other, song) => {
                 let is_needed = reread == Reread::All || view.catalogue().analysis(song.content)?.is_none();
@@ -112,17 +111,18 @@ impl<'a> Examiner<'a> {
             Err(error) => return pass_over(error),
         };
         if let Some(song) = known.into_iter().find(|song| song.stamp == stamp)
-            && (reread == Reread::Changed || self.has_melody(view, song.content, format_of(path)?, reread)?)
+            && (reread == Reread::Changed
+                || self.has_melody(view, song.content, Format::of_file(path)?, reread)?)
         {
             return Ok(Some(Finding { song, melody: None, warnings: Vec::new() }));
         }
-        let format = match format_of(path) {
+        let format = match Format::of_file(path) {
             Ok(Some(format)) => format,
             Ok(None) if is_expected => return Err(not_music(path)),
             Ok(None) => return Ok(None),
             Err(error) => return pass_over(error),
         };
-        let song = SongRecord { path: Some(path.into()), stamp, ..record(name_of(path)) };
+        let song = SongRecord { path: Some(path.into()), stamp, ..record(read::song_name(path)) };
         let finding = self.read(path, format, song, view, reread)?;
         // Otherwise one version's melody could be filed under another's content.
         if stamp != Some(stamp_of(path)?) {
@@ -157,13 +157,22 @@ impl<'a> Examiner<'a> {
     fn has_melody(&self, view: &View, content: u128, format: Option<Format>, reread: Reread) -> Result<bool> {
         Ok(view.catalogue().analysis(content)?.is_some_and(|analysis| match reread {
             Reread::Changed => true,
-            Reread::OtherAnalyses => format != Some(Format::Audio) || analysis == self.analyser(view).name(),
+            Reread::OtherAnalyses => format != Some(Format::Audio) || !self.supersedes(view, &analysis),
             Reread::All => false,
         }))
     }
 
     fn analyser(&self, view: &View) -> &Analyser {
         self.options.analyser.unwrap_or_else(|| self.installed.get_or_init(|| view.method().analyser()))
+    }
+
+    /// Whether a recording with this `analysis` is to be analysed again, if that is asked for.
+    pub fn supersedes(&self, view: &View, analysis: &str) -> bool {
+        Analyser::NAMES.contains(&analysis)
+            && self
+                .options
+                .analyser
+                .map_or_else(|| self.analyser(view).improves_on(analysis), |chosen| chosen.name() != analysis)
     }
 
     fn announced_analyser(&self, view: &View) -> &Analyser {
@@ -185,10 +194,6 @@ fn record(name: String) -> SongRecord {
     SongRecord { id: 0, name, path: None, stamp: None, content: 0, labels: Tags::default() }
 }
 
-fn name_of(path: &Path) -> String {
-    read::song_name(path)
-}
-
 fn stamp_of(path: &Path) -> Result<Stamp> {
     match fs::metadata(path).map_err(Error::io(path))? {
         file if file.is_file() => Ok(Stamp::of(&file)),
@@ -196,20 +201,12 @@ fn stamp_of(path: &Path) -> Result<Stamp> {
     }
 }
 
-fn format_of(path: &Path) -> Result<Option<Format>> {
-    let mut head = Vec::with_capacity(HEAD_BYTES);
-    File::open(path)
-        .and_then(|file| file.take(HEAD_BYTES as u64).read_to_end(&mut head))
-        .map_err(Error::io(path))?;
-    Ok(Format::of(path, &head))
-}
-
 pub(super) fn is_music(path: &Path) -> bool {
-    stamp_of(path).and_then(|_| format_of(path)).is_ok_and(|format| format.is_some())
+    stamp_of(path).and_then(|_| Format::of_file(path)).is_ok_and(|format| format.is_some())
 }
 
 fn not_music(path: &Path) -> Error {
     let is_table = path.extension().is_some_and(|end| end.eq_ignore_ascii_case("csv"));
     let hint = if is_table { "; a table of titles goes after --titles" } else { "" };
-    Error::Unreadable(format!("not a recording, MIDI, UltraStar, pitch track or melody file{hint}"))
+    Error::Unreadable(format!("{}{hint}", read::NOT_MUSIC))
 }

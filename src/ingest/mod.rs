@@ -40,7 +40,8 @@ pub enum Reread {
     /// Those whose size or time has changed.
     #[default]
     Changed,
-    /// Also recordings that another analyser than this ingest's has analysed.
+    /// Also recordings that would get a better melody now or, if the options name an analyser, that
+    /// another one analysed.
     OtherAnalyses,
     /// All of them.
     All,

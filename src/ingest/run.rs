@@ -123,11 +123,16 @@ impl Run<'_> {
     }
 
     fn accept(&mut self, (source, mut found): Examined<'_>) -> Result<()> {
-        // The melody that the worker saw may have lost its last song, and gone, since.
-        if let Ok(Some(Finding { song, melody: None, .. })) = &found
-            && self.writer.catalogue().analysis(song.content)?.is_none()
-        {
-            found = self.examiner.examine(&source, &self.committed, Reread::All);
+        if let Ok(Some(Finding { song, melody: None, .. })) = &found {
+            let analysis = self.writer.catalogue().analysis(song.content)?;
+            match analysis {
+                Some(analysis) => {
+                    self.summary.analysed_otherwise +=
+                        u64::from(self.examiner.supersedes(&self.committed, &analysis))
+                }
+                // The melody that the worker saw has since lost its last song, and gone.
+                None => found = self.examiner.examine(&source, &self.committed, Reread::All),
+            }
         }
         match found {
             Ok(None) => self.summary.skipped += 1,

@@ -28,6 +28,8 @@ pub struct Summary {
     pub warnings: Vec<Problem>,
     /// The analyser's name, if a recording needed it.
     pub analyser: Option<String>,
+    /// Known recordings that [`Reread::OtherAnalyses`](super::Reread::OtherAnalyses) would analyse again.
+    pub analysed_otherwise: u64,
     /// Whether parts of the database were merged as well, which takes longer.
     pub merged_parts: bool,
     /// Whether the ingest was cancelled before its end.

@@ -29,19 +29,24 @@ pub fn backup(
         )))
     };
     refuse_database()?;
-    folder::create(destination)?;
+    folder::create(destination).map_err(|error| match error {
+        Error::Damaged { .. } | Error::NotADatabase(_) => {
+            Error::Refused(format!("{} is not empty; choose a new folder", destination.display()))
+        }
+        other => other,
+    })?;
     let _lock = folder::lock(destination)?;
     refuse_database()?;
 
     let bytes = manifest.parts.iter().flat_map(|(part, _)| &part.files).map(|file| file.bytes).sum();
     let meter = Meter::start(&listener, Task::Copying, bytes);
-    if let Err(error) = copy_parts(dir, destination, &manifest, files, &meter) {
+    let copied =
+        copy_parts(dir, destination, &manifest, files, &meter).and_then(|()| manifest.commit(destination));
+    if copied.is_err() && !folder::is_database(destination) {
         // The failure to copy is the one to report.
         let _ = folder::sweep(destination, &Manifest { parts: Vec::new(), ..manifest });
-        return Err(error);
     }
-    manifest.commit(destination)?;
-    Ok(bytes)
+    copied.map(|_| bytes)
 }
 
 /// The latest manifest, and the files of each of its parts. Once open, they outlive their deletion.

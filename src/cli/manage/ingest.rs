@@ -46,15 +46,15 @@ pub struct Args {
     /// A table with the columns file, title, artist and album, which go before the files' own tags
     #[arg(long, value_name = "FILE.csv", value_hint = clap::ValueHint::FilePath)]
     titles: Option<PathBuf>,
-    /// Analyse known recordings again, unless they were analysed as they would be now
+    /// Analyse known recordings again, if better models are installed or --analyser names another way
     #[arg(long, alias = "reanalyze")]
     reanalyse: bool,
     /// Read every file again, changed or not
     #[arg(long)]
     force: bool,
-    /// Analyse recordings by signal processing alone, even if models are installed
-    #[arg(long)]
-    no_models: bool,
+    /// How to find the melody of recordings; `salience` needs no models [default: the best that is installed]
+    #[arg(long, alias = "analyzer", value_name = "NAME", value_parser = Analyser::NAMES)]
+    analyser: Option<String>,
     /// The name of the song on standard input [default: stdin]
     #[arg(long)]
     name: Option<String>,
@@ -106,7 +106,7 @@ pub fn run(args: Args) -> Outcome {
     let reads_stdin = args.reads_stdin()?;
     args.threads.apply()?;
     let titles = args.titles.as_ref().map(Titles::read).transpose()?;
-    let analyser = args.no_models.then(Analyser::without_models);
+    let analyser = args.analyser.as_deref().map(Analyser::named).transpose()?;
     let mut writer = args.open()?;
     let bar = TaskBar::new();
     writer.on_progress(bar.listener());
@@ -116,7 +116,7 @@ pub fn run(args: Args) -> Outcome {
         prune: args.prune,
         titles: titles.as_ref(),
         cancel: Some(&CANCEL),
-        on_notice: Some(&|notice| bar.suspend(|| tell(notice, args.no_models))),
+        on_notice: Some(&|notice| bar.suspend(|| tell(notice, analyser.is_some()))),
     };
     let summary = if reads_stdin {
         writer.ingest_stream(args.name.as_deref().unwrap_or("stdin"), std::io::stdin().lock(), &options)?
@@ -129,6 +129,10 @@ pub fn run(args: Args) -> Outcome {
         common::print_json(&summary)?;
     } else {
         common::print_line(describe(&summary, started.elapsed().as_secs_f64()))?;
+    }
+    if summary.analysed_otherwise > 0 {
+        let recordings = count(summary.analysed_otherwise, "known recording");
+        common::note(format_args!("{recordings} kept an earlier analysis; --reanalyse replaces it"));
     }
     if summary.interrupted {
         common::note("interrupted; the finished songs are kept, and the same command carries on from there");

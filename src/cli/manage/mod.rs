@@ -23,3 +23,10 @@ fn identify(song: &SongInfo) -> String {
     let place = if song.path.is_empty() { &song.name } else { &song.path };
     plain(&format!("id {} ({place})", song.id)).into()
 }
+
+/// Makes a write past `ulimit -f` an error to report, as one to a full disk is, and not a signal.
+#[allow(unsafe_code)]
+pub fn survive_file_size_limit() {
+    // SAFETY: ignoring a signal installs no handler.
+    unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
+}

@@ -19,11 +19,11 @@ impl TaskBar {
         let (bar, shown) = (self.0.clone(), Mutex::new(None));
         move |Progress { task, done, total }| {
             let (message, unit) = match task {
-                Task::Reading => ("files", 1),
-                Task::Indexing => ("songs, indexing", 1),
-                Task::Merging => ("MiB, merging", 1 << 20),
-                Task::Checking => ("MiB, checking", 1 << 20),
-                Task::Copying => ("MiB, copying", 1 << 20),
+                Task::Reading => ("to read the files", 1),
+                Task::Indexing => ("to index the songs", 1),
+                Task::Merging => ("to merge (MiB)", 1 << 20),
+                Task::Checking => ("to check (MiB)", 1 << 20),
+                Task::Copying => ("to copy (MiB)", 1 << 20),
             };
             bar.set_length(total.div_ceil(unit));
             bar.set_position(done / unit);
