@@ -11,6 +11,7 @@ use super::disk::{self, damaged};
 use super::folder::part_dir;
 use super::layer::{Entry, Layer, Stream, merge_sorted};
 use super::manifest::{Counts, FileEntry, FileKind, PartEntry};
+use super::page_cache;
 use super::postings::{self, LEFT_OUT};
 use super::progress::Meter;
 use super::record::{MelodyRecord, decode, encode};
@@ -119,8 +120,9 @@ fn seal(dir: &Path, families: &[(String, String)]) -> Result<Vec<FileEntry>> {
             (_, None) => FileKind::Bookkeeping,
         };
         let path = dir.join(&name);
-        let (bytes, checksum) =
-            disk::digest(File::open(&path).map_err(Error::io(&path))?, &path, |_| Ok(()))?;
+        let file = File::open(&path).map_err(Error::io(&path))?;
+        page_cache::load(&file);
+        let (bytes, checksum) = disk::digest(file, &path, |_| Ok(()))?;
         Ok(FileEntry { name, kind, bytes, checksum })
     };
     names.into_par_iter().map(describe).collect()

@@ -1,21 +1,20 @@
 //! The read that a query spends its time in: the postings of many cells.
 
 use std::thread;
-use std::time::{Duration, Instant};
 
 use rocksdb::ReadOptions;
 
+use super::page_cache;
 use super::part::PartFiles;
 use super::postings::{bucket_position, position_of};
 use super::view::View;
 use crate::Result;
 use crate::index::{Bucket, Cell, POSTING_BYTES};
 
-/// A read from memory takes a few microseconds, so a longer one has waited for the disk.
-const SLOW_READ: Duration = Duration::from_micros(50);
-/// The data is cold once this many reads were slow, and they are one in `COLD_SHARE` or more.
-const COLD_READS: u64 = 4;
-const COLD_SHARE: u64 = 16;
+/// How many cells are read between two looks at the page cache's misses.
+const CELLS_A_LOOK: usize = 32;
+/// The data is cold once it has missed more often than once in this many cells.
+const CELLS_A_MISS: usize = 8;
 /// How many reads wait for the disk at once. These threads sleep, so the cores do not limit them.
 const COLD_THREADS: usize = 16;
 
@@ -56,13 +55,18 @@ impl View {
     }
 }
 
-/// Brings the buckets of `cells` into the page cache, many at a time.
+/// Brings the buckets of `cells` into the page cache, many at a time. Whatever fails here, the read that
+/// follows meets again or does without.
 fn warm(part: &PartFiles, cells: &[Cell]) {
+    let touch = |share: &[Cell]| {
+        let Some(mut buckets) = part.buckets_to_warm() else { return };
+        for cell in share {
+            buckets.seek(bucket_position(position_of(cell.table, cell.first_hash), part.entry.depth));
+        }
+    };
     thread::scope(|scope| {
         for share in cells.chunks(cells.len().div_ceil(COLD_THREADS)) {
-            // Whatever fails here, the read that follows meets again or does without.
-            let touch = || read(part, share, false, &mut Reads::default(), |_, _| ());
-            let _ = thread::Builder::new().spawn_scoped(scope, touch);
+            let _ = thread::Builder::new().spawn_scoped(scope, move || touch(share));
         }
     });
 }
@@ -79,19 +83,17 @@ fn read(
     let mut buckets = part.buckets(ReadOptions::default());
     // A seek to any of these positions would leave the cursor where it is.
     let mut settled = 0..0;
-    let (mut seeks, mut slow_seeks) = (0, 0);
+    let earlier_misses = page_cache::misses();
+    let is_cold = |done: usize| page_cache::misses() - earlier_misses > (done / CELLS_A_MISS) as u64;
     for (index, &cell) in cells.iter().enumerate() {
+        if stop_if_cold && index > 0 && index.is_multiple_of(CELLS_A_LOOK) && is_cold(index) {
+            return Ok(index);
+        }
         let [first, last] = [cell.first_hash, cell.last_hash()]
             .map(|hash| bucket_position(position_of(cell.table, hash), part.entry.depth));
         let mut moved_to = None;
         if !settled.contains(&first) {
-            if stop_if_cold && slow_seeks >= COLD_READS && slow_seeks * COLD_SHARE >= seeks {
-                return Ok(index);
-            }
-            let start = Instant::now();
             buckets.seek(first);
-            slow_seeks += u64::from(start.elapsed() > SLOW_READ);
-            seeks += 1;
             moved_to = Some(first);
         }
         loop {

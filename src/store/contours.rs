@@ -11,6 +11,7 @@ use memmap2::{Advice, Mmap};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::disk::{self, damaged};
+use super::page_cache::READ_AHEAD_BELOW_BYTES;
 use crate::contour::Contour;
 use crate::{Error, Result};
 
@@ -22,9 +23,6 @@ const CONTENT: Range<usize> = 8..24;
 const RANK: Range<usize> = 24..28;
 const CONTOUR_BYTES: Range<usize> = 28..32;
 const HEADER_BYTES: usize = 32;
-
-/// Above this size a page fault reads one page, because its neighbours are unlikely to be wanted.
-const READ_AHEAD_BELOW_BYTES: usize = 64 << 20;
 
 /// One line as it is stored: a header, the contour and, for a melody's first line, the method's payload.
 #[derive(Debug, Clone, Copy)]
@@ -194,7 +192,7 @@ fn map(path: &Path) -> Result<(File, Mmap)> {
     // SAFETY: a part's files are never written or shrunk once the manifest names them. They are
     // only unlinked, which leaves a mapping whole.
     let map = unsafe { Mmap::map(&file) }.map_err(Error::io(path))?;
-    if map.len() > READ_AHEAD_BELOW_BYTES {
+    if map.len() as u64 > READ_AHEAD_BELOW_BYTES {
         map.advise(Advice::Random).map_err(Error::io(path))?;
     }
     Ok((file, map))

@@ -17,7 +17,15 @@ pub(super) enum Step {
     Remove,
 }
 
-fn step<T>(_step: Step, path: &Path, action: impl FnOnce() -> io::Result<T>) -> Result<T> {
+/// Where a test may watch a step, or have it fail.
+pub(super) fn failpoint(_step: Step, _path: &Path) -> Result<()> {
+    #[cfg(test)]
+    super::tests::failpoint::reach(_step, _path).map_err(Error::io(_path))?;
+    Ok(())
+}
+
+fn step<T>(step: Step, path: &Path, action: impl FnOnce() -> io::Result<T>) -> Result<T> {
+    failpoint(step, path)?;
     action().map_err(Error::io(path))
 }
 

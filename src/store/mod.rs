@@ -16,6 +16,7 @@ mod disk;
 mod folder;
 mod layer;
 mod manifest;
+mod page_cache;
 mod part;
 mod policy;
 mod postings;
@@ -24,6 +25,8 @@ mod record;
 mod remove;
 mod rocks;
 mod stats;
+#[cfg(test)]
+mod tests;
 mod verify;
 mod view;
 mod writer;

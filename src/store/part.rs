@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use rocksdb::{DB, DBRawIterator, ReadOptions};
 
@@ -11,6 +11,7 @@ use super::disk::damaged;
 use super::folder::part_dir;
 use super::layer::{Entry, Layer, Stream};
 use super::manifest::{Counts, FileKind, PartEntry, Removed};
+use super::page_cache;
 use super::postings::{bucket_key, bucket_position, key_position, position};
 use super::rocks::{self, Access, POSTINGS};
 use crate::Result;
@@ -31,6 +32,8 @@ pub(super) struct PartFiles {
     pub dir: PathBuf,
     pub contours: Contours,
     db: DB,
+    /// The same files, unmapped. They are opened once a query finds them cold.
+    unmapped: OnceLock<Option<DB>>,
 }
 
 impl PartFiles {
@@ -46,13 +49,30 @@ impl PartFiles {
             }
         }
         let contours = Contours::open(&dir, entry.counts.lines as u32)?;
-        let db = rocks::open(&dir, access)?;
-        Ok(Arc::new(Self { entry, dir, contours, db }))
+        let is_small = entry.counts.bytes() < page_cache::READ_AHEAD_BELOW_BYTES;
+        let db = rocks::open(
+            &dir,
+            if is_small && access == Access::Search { Access::SearchSmall } else { access },
+        )?;
+        Ok(Arc::new(Self { entry, dir, contours, db, unmapped: OnceLock::new() }))
     }
 
     pub fn buckets(&self, options: ReadOptions) -> Buckets<'_> {
         let iterator = self.db.raw_iterator_cf_opt(rocks::handle(&self.db, POSTINGS), options);
         Buckets { iterator, dir: &self.dir }
+    }
+
+    /// A cursor that asks the disk for a bucket at once, where a map asks page by page. It tests no
+    /// checksum. There is none if the part has been deleted.
+    pub fn buckets_to_warm(&self) -> Option<Buckets<'_>> {
+        let open = || self.dir.exists().then(|| rocks::open(&self.dir, Access::Warm).ok()).flatten();
+        let db = self.unmapped.get_or_init(open).as_ref()?;
+        let mut options = ReadOptions::default();
+        options.set_verify_checksums(false);
+        Some(Buckets {
+            iterator: db.raw_iterator_cf_opt(rocks::handle(db, POSTINGS), options),
+            dir: &self.dir,
+        })
     }
 }
 

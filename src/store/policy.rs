@@ -1,7 +1,7 @@
 //! Which parts to merge. Sizes are in bytes, oldest part first, and a merge always takes the newest parts.
 
 /// New songs are written together with parts up to this size, which costs less than a part of their own.
-const FOLD_BYTES: u64 = 4 << 20;
+pub(super) const FOLD_BYTES: u64 = 4 << 20;
 
 /// Each part costs a query a read for every cell, so at rest each is this much larger than all later ones.
 const SETTLED_RATIO: u64 = 8;
@@ -10,8 +10,8 @@ const SETTLED_RATIO: u64 = 8;
 const FAN_IN: u64 = 8;
 
 /// The first part to write together with a batch.
-pub(super) fn fold_from(sizes: &[u64]) -> usize {
-    (0..sizes.len()).find(|&first| sizes[first..].iter().sum::<u64>() <= FOLD_BYTES).unwrap_or(sizes.len())
+pub(super) fn fold_from(sizes: &[u64], fold_bytes: u64) -> usize {
+    (0..sizes.len()).find(|&first| sizes[first..].iter().sum::<u64>() <= fold_bytes).unwrap_or(sizes.len())
 }
 
 /// The first part to merge while more songs are coming.
@@ -47,7 +47,7 @@ mod tests {
     fn single_songs_leave_few_parts_and_rewrite_little() {
         let (mut sizes, mut written) = (vec![100_000 * SONG_BYTES], 0);
         for _ in 0..20_000 {
-            let first = fold_from(&sizes);
+            let first = fold_from(&sizes, FOLD_BYTES);
             sizes.push(SONG_BYTES);
             written += merge(&mut sizes, Some(first));
             let first = final_merge_from(&sizes);

@@ -8,7 +8,7 @@ use rocksdb::{
     IngestExternalFileOptions, LogLevel, Options, SstFileWriter,
 };
 
-use super::disk::{self, damaged};
+use super::disk::{self, Step, damaged};
 use crate::{Error, Result};
 
 /// The column family of the buckets.
@@ -27,6 +27,10 @@ const TABLE_FORMAT_VERSION: i32 = 6;
 pub(super) enum Access {
     /// Scattered reads, through a memory map.
     Search,
+    /// As `Search`, but the system reads ahead: a query wants most of a small part.
+    SearchSmall,
+    /// Scattered reads without a map.
+    Warm,
     /// Long scans, which read ahead and keep nothing resident.
     Scan,
     /// As `Scan`, but without the postings and whatever else can be done without.
@@ -47,8 +51,8 @@ fn options(access: Access) -> Options {
     let mut options = Options::default();
     options.set_block_based_table_factory(&table);
     options.set_compression_type(DBCompressionType::None);
-    options.set_allow_mmap_reads(access == Access::Search && std::env::var_os("PREAD").is_none());
-    options.set_advise_random_on_open(access == Access::Search);
+    options.set_allow_mmap_reads(matches!(access, Access::Search | Access::SearchSmall));
+    options.set_advise_random_on_open(matches!(access, Access::Search | Access::Warm));
     // Every file is opened at once, so that a reader outlives the deletion of its part.
     options.set_max_open_files(-1);
     options.set_max_file_opening_threads(1);
@@ -65,7 +69,10 @@ fn options(access: Access) -> Options {
 /// For `map_err`: tells RocksDB's reports of damage from those of the system.
 pub(super) fn error(path: &Path) -> impl Fn(rocksdb::Error) -> Error {
     move |cause| match cause.kind() {
-        ErrorKind::IOError => Error::io(path)(io::Error::other(cause)),
+        // The system's own words come last, after the path again.
+        ErrorKind::IOError => {
+            Error::io(path)(io::Error::other(cause.as_ref().rsplit(": ").next().unwrap_or_default()))
+        }
         _ => damaged(path, cause.into_string()),
     }
 }
@@ -78,7 +85,9 @@ pub(super) fn write_sorted(
     path: PathBuf,
     fill: impl FnOnce(&mut Put<'_>) -> Result<()>,
 ) -> Result<Option<PathBuf>> {
-    let options = options(Access::Scan);
+    disk::failpoint(Step::Create, &path)?;
+    // By default each file would carry this machine's name.
+    let options = options(Access::Scan).get_options_from_string("db_host_id=qbhdb").map_err(error(&path))?;
     let mut writer = SstFileWriter::create(&options);
     let mut is_open = false;
     fill(&mut |key, value| {
@@ -96,6 +105,7 @@ pub(super) fn write_sorted(
 /// Makes a RocksDB in `dir` of each column family's sorted files, which must not overlap.
 /// Returns the name and the column family of each file, as RocksDB renamed it.
 pub(super) fn assemble(dir: &Path, families: [(&str, Vec<PathBuf>); 2]) -> Result<Vec<(String, String)>> {
+    disk::failpoint(Step::Create, dir)?;
     let mut options = options(Access::Scan);
     options.create_if_missing(true);
     options.create_missing_column_families(true);
@@ -104,6 +114,7 @@ pub(super) fn assemble(dir: &Path, families: [(&str, Vec<PathBuf>); 2]) -> Resul
     let mut moving = IngestExternalFileOptions::default();
     moving.set_move_files(true);
     for (family, files) in families.iter().filter(|(_, files)| !files.is_empty()) {
+        disk::failpoint(Step::Rename, dir)?;
         db.ingest_external_file_cf_opts(handle(&db, family), &moving, files.iter().collect())
             .map_err(error(dir))?;
     }

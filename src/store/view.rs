@@ -7,6 +7,7 @@ use super::catalogue::Catalogue;
 use super::contours::LineRecord;
 use super::layer::Layer;
 use super::manifest::{Counts, Header, Manifest, Settings};
+use super::page_cache;
 use super::part::{Part, PartFiles};
 use super::record::SongInfo;
 use super::rocks::Access;
@@ -14,6 +15,9 @@ use crate::Result;
 use crate::baselines::Method;
 use crate::contour::Contour;
 use crate::index::IndexParams;
+
+/// How many contours tell whether others are in memory.
+const LINES_SAMPLED: usize = 16;
 
 /// The database as of one commit. It stays whole whatever a writer does afterwards.
 ///
@@ -119,11 +123,19 @@ impl View {
         Ok(self.record(line)?.contour)
     }
 
-    /// Has the system start reading these lines' contours all at once. It is worth the calls only
-    /// after a [cold](super::Reads::cold) read.
-    pub fn prefetch_contours(&self, lines: impl IntoIterator<Item = u32>) {
-        for (part, line) in lines.into_iter().map(|line| self.locate(line)) {
-            part.files.contours.prefetch(line);
+    /// If these lines' contours are on disk and not in memory, has the system read them all at once. That
+    /// is judged by a few of them, so the call is cheap when they are in memory.
+    pub fn prefetch_contours(&self, lines: impl ExactSizeIterator<Item = u32> + Clone) {
+        let earlier_misses = page_cache::misses();
+        // Damage is for the reader of the contour to report.
+        lines.clone().step_by(lines.len() / LINES_SAMPLED + 1).for_each(|line| drop(self.record(line)));
+        if page_cache::misses() > earlier_misses {
+            let mut previous = None;
+            for (part, line) in
+                lines.filter(|&line| previous.replace(line) != Some(line)).map(|line| self.locate(line))
+            {
+                part.files.contours.prefetch(line);
+            }
         }
     }
 
@@ -153,8 +165,8 @@ impl View {
     }
 
     /// The method's own bytes for the melody that `line` belongs to.
-    pub fn payload(&self, line: u32) -> Result<Vec<u8>> {
-        Ok(self.record(self.melody_of(line))?.payload.to_vec())
+    pub fn payload(&self, line: u32) -> Result<&[u8]> {
+        Ok(self.record(self.melody_of(line))?.payload)
     }
 
     pub(crate) fn catalogue(&self) -> Catalogue<'_> {

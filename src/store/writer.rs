@@ -33,6 +33,7 @@ pub struct Writer {
     pub(super) draft: View,
     pub(super) batch: Batch,
     pub(super) batch_bytes: usize,
+    pub(super) fold_bytes: u64,
     /// Melodies that have lost a song since the last commit, and may have none left.
     released: BTreeSet<u128>,
     state: State,
@@ -108,6 +109,7 @@ impl Writer {
             draft: recover(dir, access)?,
             batch: Batch::default(),
             batch_bytes: BATCH_BYTES,
+            fold_bytes: policy::FOLD_BYTES,
             released: BTreeSet::new(),
             state: State::Committed,
             listener: Arc::new(|_| ()),
@@ -239,7 +241,7 @@ impl Writer {
             return Ok(());
         }
         batch.sort();
-        self.rewrite(policy::fold_from(&self.draft.part_sizes()), Some(&batch), &|_| ())
+        self.rewrite(policy::fold_from(&self.draft.part_sizes(), self.fold_bytes), Some(&batch), &|_| ())
     }
 
     /// Replaces the draft's parts from `first` on with one.

@@ -1,3 +1,33 @@
-//! Kills a writer at random while readers query.
+//! Kills a writer again and again while readers query: `cargo run --release --example crash`.
 
-fn main() {}
+mod trial;
+
+use std::path::PathBuf;
+
+use clap::Parser;
+
+/// Fails at the first lost song, failed read or damage.
+#[derive(Parser)]
+struct Args {
+    /// The binary to try
+    #[arg(long, default_value = "target/release/qbhdb")]
+    binary: PathBuf,
+    /// How many writers to kill
+    #[arg(long, default_value_t = 1000)]
+    kills: u64,
+    /// Chooses another series of commands
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+}
+
+fn main() -> trial::Outcome<()> {
+    let Args { binary, kills, seed } = Args::parse();
+    let tally = trial::run(&binary, kills, seed)?;
+    println!(
+        "kills: {:?}, of which {} came after songs were committed",
+        tally.kills, tally.killed_after_commit
+    );
+    println!("{} more commands finished, and {} reads were made meanwhile", tally.finished, tally.reads);
+    println!("no song was lost, no read failed, and verify was clean every time");
+    Ok(())
+}

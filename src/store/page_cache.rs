@@ -1,0 +1,50 @@
+//! The store's one cache is the system's. This is how to tell what is in it, and how to fill it well.
+
+use std::fs::File;
+
+/// Above this size a page fault reads one page, because its neighbours are unlikely to be wanted.
+pub(super) const READ_AHEAD_BELOW_BYTES: u64 = 64 << 20;
+
+/// How many times this process has had to wait for the disk to fill a page of a mapped file.
+#[allow(unsafe_code)]
+pub(super) fn misses() -> u64 {
+    // SAFETY: `rusage` holds only integers, and the call writes nothing else.
+    let usage = unsafe {
+        let mut usage: libc::rusage = std::mem::zeroed();
+        libc::getrusage(libc::RUSAGE_SELF, &raw mut usage);
+        usage
+    };
+    usage.ru_majflt as u64
+}
+
+/// Has a large, synced file cached in huge pages, which a query maps with few faults. It is only a
+/// hint, so it cannot fail.
+#[cfg(target_os = "linux")]
+#[allow(unsafe_code)]
+pub(super) fn load(file: &File) {
+    use std::os::fd::AsRawFd;
+
+    use memmap2::{Advice, MmapOptions};
+
+    /// Mapped at once, and so counted as the process's memory.
+    const WINDOW_BYTES: u64 = 32 << 20;
+
+    let bytes = file.metadata().map_or(0, |file| file.len());
+    if bytes < WINDOW_BYTES / 2 {
+        return;
+    }
+    // SAFETY: the descriptor is open, and the call takes no pointer.
+    unsafe { libc::posix_fadvise(file.as_raw_fd(), 0, 0, libc::POSIX_FADV_DONTNEED) };
+    for start in (0..bytes).step_by(WINDOW_BYTES as usize) {
+        let window = MmapOptions::new()
+            .offset(start)
+            .len(WINDOW_BYTES.min(bytes - start) as usize)
+            .map_raw_read_only(file);
+        let _ = window.and_then(|window| {
+            window.advise(Advice::HugePage).and_then(|()| window.advise(Advice::PopulateRead))
+        });
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+pub(super) fn load(_file: &File) {}
