@@ -64,7 +64,9 @@ def main(source: Path, target: Path) -> None:
         return onnx.helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, ["batch", columns])
 
     arrays = [onnx.numpy_helper.from_array(array, name) for name, array in constants.items()]
-    graph = onnx.helper.make_graph(nodes, "crepe", [table("frames", 1024)], [table(nodes[-1].output[0], 360)], arrays)
+    graph = onnx.helper.make_graph(
+        nodes, "crepe", [table("frames", 1024)], [table(nodes[-1].output[0], 360)], arrays
+    )
     model = onnx.helper.make_model(graph, opset_imports=[onnx.helper.make_opsetid("", 17)], ir_version=8)
     onnx.checker.check_model(model)
     onnx.save(model, target)

@@ -12,7 +12,7 @@ mod wav;
 
 use std::io::Cursor;
 
-use crate::{Result, limits};
+use crate::{Error, Result, limits};
 pub use resampler::resample;
 pub use stream::Stream;
 
@@ -35,6 +35,9 @@ pub struct Clip {
 /// Decodes a whole query, at the file's own rate.
 pub fn clip(bytes: Vec<u8>) -> Result<Clip> {
     limits::check_bytes(bytes.len() as u64, limits::QUERY_BYTES)?;
+    if bytes.is_empty() {
+        return Err(Error::Unreadable("the file is empty".into()));
+    }
     let mut stream = Stream::new(Box::new(Cursor::new(bytes)), None, limits::check_query_seconds)?;
     // Piece by piece, since fresh memory for both channels would cost more than decoding does.
     let (mut samples, mut side, mut agreement) = (Vec::new(), Vec::new(), 0.0);

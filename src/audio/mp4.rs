@@ -2,12 +2,12 @@
 
 use std::io::{self, Read, Seek, SeekFrom};
 
-use symphonia::core::io::{MediaSource, ReadOnlySource};
+use symphonia::core::io::MediaSource;
 
 /// The samples come within this many boxes of the start.
 const MOST_BOXES: usize = 16;
 
-/// `source`, with its length hidden if the samples run past it: the demuxer would refuse them all.
+/// `source`, made to seem whole if its samples run past its end: the demuxer would refuse them all.
 pub(super) fn tidied(mut source: Box<dyn MediaSource>) -> io::Result<Box<dyn MediaSource>> {
     let file_bytes = source.byte_len().unwrap_or(0);
     let (mut end, mut has_index) = (0, false);
@@ -19,7 +19,7 @@ pub(super) fn tidied(mut source: Box<dyn MediaSource>) -> io::Result<Box<dyn Med
         end += u64::from(u32::from_be_bytes(header[0]));
         if end > file_bytes && has_index {
             source.rewind()?;
-            return Ok(Box::new(ReadOnlySource::new(source)));
+            return Ok(Box::new(Lengthened { source, bytes: end }));
         } else if end > file_bytes {
             return Err(io::Error::other(
                 "the file is cut short, and its index was in the part that is lost",
@@ -33,4 +33,35 @@ pub(super) fn tidied(mut source: Box<dyn MediaSource>) -> io::Result<Box<dyn Med
     }
     source.rewind()?;
     Ok(source)
+}
+
+/// A source that claims to have `bytes`, until it is read.
+struct Lengthened {
+    source: Box<dyn MediaSource>,
+    bytes: u64,
+}
+
+impl Read for Lengthened {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.source.read(buffer)
+    }
+}
+
+impl Seek for Lengthened {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        self.source.seek(match to {
+            SeekFrom::End(offset) => SeekFrom::Start(self.bytes.saturating_add_signed(offset)),
+            to => to,
+        })
+    }
+}
+
+impl MediaSource for Lengthened {
+    fn is_seekable(&self) -> bool {
+        true
+    }
+
+    fn byte_len(&self) -> Option<u64> {
+        Some(self.bytes)
+    }
 }

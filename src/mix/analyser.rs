@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
+use super::lines::{Hearing, Lines};
 #[cfg(feature = "models")]
 use super::networks::Networks;
-use super::{HOP_S, RATE, centre, excerpts, mend, partials, salience, tracking};
+use super::{RATE, excerpts, hear};
 use crate::audio::{Stereo, Stream};
 #[cfg(feature = "models")]
 use crate::models::Cache;
@@ -81,26 +82,22 @@ impl Analyser {
         if let Some(networks) = &self.networks {
             let stream = Stream::open(path, networks.rate())?;
             let loaded = networks.load()?;
-            return self.follow(stream, |excerpt| loaded.candidates(&excerpt));
+            return self.follow(stream, |excerpt| loaded.hear(&excerpt));
         }
-        self.follow(Stream::open(path, RATE)?, |excerpt| {
-            let partials = partials::find(&centre::spectra(&excerpt));
-            Ok(salience::candidates(&partials, |partial| partial.voice_weight))
-        })
+        self.follow(Stream::open(path, RATE)?, |excerpt| Ok(hear(&excerpt)))
     }
 
     fn follow(
         &self,
         mut stream: Stream,
-        analyse: impl Fn(Stereo) -> Result<Vec<salience::Candidates>> + Sync,
+        hear: impl Fn(Stereo) -> Result<Vec<Hearing>> + Sync,
     ) -> Result<Song> {
-        let mut frames = Vec::new();
-        excerpts::for_each(&mut stream, analyse, |found| frames.extend(excerpts::core(found, HOP_S)))?;
-        let line = mend::line(tracking::track(&frames));
-        if line.voiced_s() == 0.0 {
+        let mut lines = Lines::default();
+        excerpts::for_each(&mut stream, hear, |hearings| lines.extend(hearings))?;
+        let melody = Melody { lines: lines.finish(), duration_s: stream.duration_s() };
+        if melody.lines.is_empty() {
             return Err(Error::Unreadable("no melody can be heard in the recording".into()));
         }
-        let melody = Melody { lines: vec![line], duration_s: stream.duration_s() };
         Ok(Song { tags: stream.tags().clone(), warnings: stream.warnings(), ..Song::new(melody, self.name) })
     }
 }

@@ -11,18 +11,21 @@ use super::stft::Stft;
 use super::{HOP, RATE};
 use crate::audio::Stereo;
 
-const WINDOW: f32 = 1792.0;
+/// Samples in a frame, 112 ms: long enough to tell the partials of a chord apart.
+const WINDOW: usize = 1792;
+/// Samples in its transform.
 const SIZE: usize = 2048;
 /// Bins up to 4 kHz.
 pub(super) const BINS: usize = 512;
 pub(super) const BIN_HZ: f32 = RATE as f32 / SIZE as f32;
 
+/// The edges of the voice's band.
 const LOW_EDGE_HZ: f32 = 300.0;
 const HIGH_EDGE_HZ: f32 = 3000.0;
 /// How hard a bin is turned down for its power in the difference of the channels.
 const SIDE_REJECTION: f32 = 4.0;
 
-pub(super) static STFT: LazyLock<Stft> = LazyLock::new(|| Stft::new(WINDOW as usize, SIZE, HOP, BINS));
+static STFT: LazyLock<Stft> = LazyLock::new(|| Stft::new(WINDOW, SIZE, HOP, BINS));
 
 /// The spectra of an excerpt, [`BINS`] to a frame.
 pub(super) struct Spectra {

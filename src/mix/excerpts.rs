@@ -2,14 +2,15 @@
 
 use rayon::prelude::*;
 
+use super::HOP_S;
 use crate::Result;
 use crate::audio::{Stereo, Stream};
 
 /// The part of an excerpt whose results are kept. With its margins it fills one input of the separator.
-pub(crate) const CORE_S: f64 = 11.52;
+const CORE_S: f64 = 11.52;
 /// Context on each side of the core. Both lengths are whole numbers of frames, and of samples at
 /// 16 and 44.1 kHz.
-pub(crate) const MARGIN_S: f64 = 0.16;
+const MARGIN_S: f64 = 0.16;
 /// Bounds the memory that one song takes, however many threads there are.
 const MOST_AT_ONCE: usize = 8;
 
@@ -39,8 +40,8 @@ pub(super) fn for_each<T: Send>(
     Ok(())
 }
 
-/// The core's share of an excerpt's `results`, which are `step_s` apart.
-pub(crate) fn core<T>(results: Vec<T>, step_s: f64) -> impl Iterator<Item = T> {
-    let [core, margin] = [CORE_S, MARGIN_S].map(|seconds| (seconds / step_s).round() as usize);
+/// The core's share of an excerpt's `results`, of which there is one a frame.
+pub(super) fn core<T>(results: Vec<T>) -> impl Iterator<Item = T> {
+    let [core, margin] = [CORE_S, MARGIN_S].map(|seconds| (seconds / HOP_S).round() as usize);
     results.into_iter().skip(margin).take(core)
 }

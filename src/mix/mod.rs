@@ -1,20 +1,27 @@
 //! The melody of a recording.
 //!
-//! Each excerpt goes through `centre`, `partials` and `salience`, or through the `networks`, and comes out
-//! as a few candidate pitches a frame. `tracking` and `mend` join those into lines.
+//! Each excerpt goes through `centre`, `partials` and `salience`, and comes out as a few candidate pitches a
+//! frame. The `networks` take the voice out first, and weigh the candidates after. `lines` has `tracking`,
+//! `mend` and `notes` join the candidates.
 
 mod analyser;
 mod centre;
 mod excerpts;
+#[cfg(feature = "models")]
+mod fusion;
+mod lines;
 mod mend;
 #[cfg(feature = "models")]
 mod networks;
+mod notes;
 mod partials;
 mod salience;
 pub(crate) mod stft;
 mod tracking;
 
+use crate::audio::Stereo;
 pub use analyser::Analyser;
+use lines::Hearing;
 
 /// Samples a second in the analysis.
 pub const RATE: u32 = 16_000;
@@ -22,3 +29,26 @@ pub const RATE: u32 = 16_000;
 pub(crate) const HOP: usize = 256;
 /// Seconds from one frame to the next.
 pub(crate) const HOP_S: f64 = HOP as f64 / RATE as f64;
+
+/// The candidates in `sound` for a voice, and for any instrument that leads.
+fn hear(sound: &Stereo) -> Vec<Hearing> {
+    let partials = partials::find(&centre::spectra(sound));
+    let voice = salience::candidates(&partials, |partial| partial.voice_weight);
+    let lead = salience::candidates(&partials, |partial| partial.lead_weight);
+    vec![Hearing::of_mix(voice), Hearing::of_mix(lead)]
+}
+
+/// The mean of the values within `reach` of each.
+fn moving_mean(values: &[f32], reach: usize) -> Vec<f32> {
+    let mut sum = 0.0;
+    let running = values.iter().map(|&value| {
+        sum += f64::from(value);
+        sum
+    });
+    let sums: Vec<f64> = std::iter::once(0.0).chain(running).collect();
+    let mean = |i: usize| {
+        let (from, to) = (i.saturating_sub(reach), (i + reach + 1).min(values.len()));
+        (sums[to] - sums[from]) as f32 / (to - from) as f32
+    };
+    (0..values.len()).map(mean).collect()
+}

@@ -2,15 +2,21 @@
 
 use std::sync::OnceLock;
 
-use super::salience::{Candidate, Candidates};
-use super::{HOP, RATE, centre, partials, salience};
+use super::lines::Hearing;
+use super::salience::Candidates;
+use super::{RATE, centre, fusion, hear, partials, salience};
 use crate::audio::{Stereo, resample};
 use crate::models::{Cache, MODELS, SPLEETER, Separator, Tracker};
 use crate::{Error, Result};
 
 /// The root mean square that the networks expect of a mix.
 const USUAL_LEVEL: f32 = 0.12;
+/// A quieter mix is made at most this many times as loud.
 const MOST_GAIN: f32 = 100.0;
+/// A separated voice below this share of the mix's level is what is left of the instruments.
+const LEAST_VOICE_SHARE: f32 = 0.05;
+/// With the band gone, a weaker sound is still the voice.
+const VOICE_REST_SALIENCE: f32 = 0.4;
 
 /// A separator, a tracker or both.
 pub(super) struct Networks {
@@ -57,27 +63,44 @@ impl Networks {
 }
 
 impl Loaded {
-    pub fn candidates(&self, mix: &Stereo) -> Result<Vec<Candidates>> {
-        let gain = (USUAL_LEVEL / level(&mix.channels[0]).max(level(&mix.channels[1]))).min(MOST_GAIN);
-        let voice = match &self.separator {
-            Some(separator) => {
-                resample(&separator.voice(mix, gain)?.mixed(1.0).collect::<Vec<_>>(), Separator::RATE, RATE)?
-            }
-            None => mix.mixed(1.0).collect(),
+    /// The hearings of `mix`. A separated voice comes before those that need no model, which err in other
+    /// places and also hear an instrumental.
+    pub fn hear(&self, mix: &Stereo) -> Result<Vec<Hearing>> {
+        let mix_level = level(&mix.channels[0]).max(level(&mix.channels[1]));
+        let gain = (USUAL_LEVEL / mix_level).min(MOST_GAIN);
+        let Some(separator) = &self.separator else {
+            // In a whole mix the trackers err more than salience does, so they get the second line.
+            let mut hearings = hear(mix);
+            hearings.insert(1, hearings[0].clone());
+            self.weigh(&mut hearings[1].frames, mix, gain)?;
+            return Ok(hearings);
         };
-        let Some(tracker) = &self.tracker else {
-            let partials = partials::find(&centre::spectra(&Stereo { channels: [voice.clone(), voice] }));
-            return Ok(salience::candidates(&partials, |partial| partial.voice_weight));
-        };
-        let estimates = tracker.estimates(&voice.iter().map(|sample| gain * sample).collect::<Vec<_>>())?;
-        let frame = |(estimate, hop): (&crate::models::Estimate, &[f32])| {
-            let mut frame = Candidates::default();
-            frame[0] =
-                Candidate { pitch: estimate.pitch, salience: estimate.confidence * level(hop).powf(0.3) };
-            frame
-        };
-        Ok(estimates.iter().zip(voice.chunks(HOP)).map(frame).collect())
+        let voice = downsampled(&separator.voice(mix, gain)?)?;
+        let partials = partials::find(&centre::spectra(&voice));
+        let mut sung = salience::candidates(&partials, |partial| partial.voice_weight);
+        if level(&voice.mixed(1.0).collect::<Vec<_>>()) < LEAST_VOICE_SHARE * mix_level {
+            sung.fill(Candidates::default());
+        } else {
+            self.weigh(&mut sung, &voice, gain)?;
+        }
+        let mut hearings = hear(&downsampled(mix)?);
+        hearings.insert(0, Hearing { frames: sung, rest_salience: VOICE_REST_SALIENCE });
+        Ok(hearings)
     }
+
+    fn weigh(&self, frames: &mut [Candidates], sound: &Stereo, gain: f32) -> Result<()> {
+        let Some(tracker) = &self.tracker else { return Ok(()) };
+        let estimates =
+            tracker.estimates(&sound.mixed(1.0).map(|sample| gain * sample).collect::<Vec<_>>())?;
+        frames.iter_mut().zip(estimates).for_each(|(frame, estimate)| fusion::weigh(frame, estimate));
+        Ok(())
+    }
+}
+
+/// From the separator's rate to [`RATE`].
+fn downsampled(sound: &Stereo) -> Result<Stereo> {
+    let [left, right] = sound.channels.each_ref().map(|channel| resample(channel, Separator::RATE, RATE));
+    Ok(Stereo { channels: [left?, right?] })
 }
 
 fn level(samples: &[f32]) -> f32 {

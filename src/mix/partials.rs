@@ -1,27 +1,30 @@
 //! The spectral peaks of each frame, weighed by how much each behaves like part of a voice.
 
 use super::centre::{BIN_HZ, BINS, Spectra};
+use super::moving_mean;
 
 /// A peak counts by what it has above this multiple of the mean around it, which leaves drums out.
 const PROMINENCE: f32 = 0.7;
-const NEIGHBOUR_BINS: f32 = 12.0;
+/// Bins on each side in that mean.
+const NEIGHBOUR_BINS: usize = 12;
 /// Peaks this far below the frame's highest are the window's side lobes, or the codec's noise.
 const LEAST_SHARE: f32 = 0.003;
 /// A voice's partials count less above this, where vibrato smears them and cymbals cover them.
 const VOICE_TILT_HZ: f32 = 700.0;
 /// Any lead's partials count less below this, where the bass plays.
 const BASS_HZ: f32 = 400.0;
-const BASS_ORDER: f32 = 1.0;
+/// And less above this.
 const LEAD_TILT_HZ: f32 = 2000.0;
-const MASK_FIRST: f32 = 0.0;
 /// The power of the magnitude that is summed; below 1, many weak harmonics beat one strong tone.
 const COMPRESSION: f32 = 0.6;
 
 /// Cells of the grid on which a partial's frequency is compared with that of others, to a bin.
 const CELLS_PER_BIN: f32 = 4.0;
 /// Frames on each side that show whether a partial holds its frequency.
-const HOLD_FRAMES: f32 = 16.0;
+const HOLD_FRAMES: usize = 16;
+/// A partial loses this multiple of the mean weight at its frequency in those frames,
 const HELD_DISCOUNT: f32 = 1.2;
+/// and this multiple of the mean in the whole excerpt.
 const RECURRING_DISCOUNT: f32 = 1.0;
 /// The least share of its weight that a partial keeps.
 const STEADY_SHARE: f32 = 0.1;
@@ -30,42 +33,23 @@ const STEADY_SHARE: f32 = 0.1;
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Partial {
     pub hz: f32,
-    pub weight: f32,
-    /// What is left of the weight once steady tones are discounted.
+    /// Its weight as part of any instrument that leads.
+    pub lead_weight: f32,
+    /// Its weight as part of a voice: in the centre, and not steady.
     pub voice_weight: f32,
 }
 
 /// The partials of each frame of `spectra`.
 pub(super) fn find(spectra: &Spectra) -> Vec<Vec<Partial>> {
-    let magnitudes: Vec<f32> = spectra
-        .sum
-        .iter()
-        .zip(&spectra.centre_gains)
-        .map(|(bin, g)| bin.norm_sqr().sqrt() * if MASK_FIRST > 0.0 { *g } else { 1.0 })
-        .collect();
+    let magnitudes: Vec<f32> = spectra.sum.iter().map(|bin| bin.norm_sqr().sqrt()).collect();
     let frames = magnitudes.chunks(BINS).zip(spectra.centre_gains.chunks(BINS));
     let mut frames: Vec<_> = frames.map(|(magnitudes, gains)| peaks(magnitudes, gains)).collect();
     discount_steady(&mut frames);
     frames
 }
 
-/// The mean of the values within `reach` of each.
-pub(super) fn moving_mean(values: &[f32], reach: usize) -> Vec<f32> {
-    let mut sum = 0.0;
-    let running = values.iter().map(|&value| {
-        sum += f64::from(value);
-        sum
-    });
-    let sums: Vec<f64> = std::iter::once(0.0).chain(running).collect();
-    let mean = |i: usize| {
-        let (from, to) = (i.saturating_sub(reach), (i + reach + 1).min(values.len()));
-        (sums[to] - sums[from]) as f32 / (to - from) as f32
-    };
-    (0..values.len()).map(mean).collect()
-}
-
 fn peaks(magnitudes: &[f32], gains: &[f32]) -> Vec<Partial> {
-    let around = moving_mean(magnitudes, NEIGHBOUR_BINS as usize);
+    let around = moving_mean(magnitudes, NEIGHBOUR_BINS);
     let least = LEAST_SHARE * magnitudes.iter().copied().fold(0.0, f32::max);
     let mut partials = Vec::new();
     for (bin, &[below, top, above]) in (1..).zip(magnitudes.array_windows()) {
@@ -75,15 +59,12 @@ fn peaks(magnitudes: &[f32], gains: &[f32]) -> Vec<Partial> {
             let [below, top, above] = [below, top, above].map(|magnitude| magnitude.sqrt().sqrt());
             let offset = 0.5 * (above - below) / (2.0 * top - below - above).max(f32::MIN_POSITIVE);
             let hz = (bin as f32 + offset) * BIN_HZ;
-            let lead_gain = ((1.0 + (BASS_HZ / hz).powf(2.0 * BASS_ORDER))
-                * (1.0 + (hz / LEAD_TILT_HZ).powi(2)))
-            .sqrt()
-            .recip();
-            let voice_gain =
-                if MASK_FIRST > 0.0 { 1.0 } else { gains[bin] } / (1.0 + (hz / VOICE_TILT_HZ).powi(2)).sqrt();
-            let [weight, voice_weight] =
+            let low_pass = |ratio: f32| (1.0 + ratio * ratio).sqrt().recip();
+            let lead_gain = low_pass(BASS_HZ / hz) * low_pass(hz / LEAD_TILT_HZ);
+            let voice_gain = gains[bin] * low_pass(hz / VOICE_TILT_HZ);
+            let [lead_weight, voice_weight] =
                 [lead_gain, voice_gain].map(|gain| (excess * gain).powf(COMPRESSION));
-            partials.push(Partial { hz, weight, voice_weight });
+            partials.push(Partial { hz, lead_weight, voice_weight });
         }
     }
     partials
@@ -91,7 +72,7 @@ fn peaks(magnitudes: &[f32], gains: &[f32]) -> Vec<Partial> {
 
 /// An instrument holds a frequency exactly, and comes back to it. A voice does neither.
 fn discount_steady(frames: &mut [Vec<Partial>]) {
-    let reach = HOLD_FRAMES as usize;
+    let reach = HOLD_FRAMES;
     let undiscounted = frames.to_vec();
     let mut steady = Grid::new();
     frames.iter().for_each(|frame| steady.add(frame, RECURRING_DISCOUNT / frames.len() as f32));

@@ -9,12 +9,11 @@ const LOWEST_PITCH: f32 = 36.0;
 const SEMITONES: usize = 64;
 const STEPS_PER_SEMITONE: usize = 8;
 const STEPS: usize = SEMITONES * STEPS_PER_SEMITONE;
-const HARMONICS: f32 = 16.0;
+const HARMONICS: usize = 16;
 /// Each harmonic counts this much of the one below it.
 const HARMONIC_DECAY: f32 = 0.88;
 /// A partial halfway between two harmonics speaks against a pitch: the true one is an octave lower.
 const BETWEEN_PENALTY: f32 = 0.3;
-const FIRST_WEIGHT: f32 = 1.0;
 /// How far from its harmonic a partial still counts.
 const TOLERANCE_SEMITONES: f32 = 0.85;
 /// Candidates that are kept for each frame.
@@ -22,7 +21,7 @@ pub(super) const CANDIDATES: usize = 8;
 
 /// A pitch that the melody may have in one frame.
 #[derive(Debug, Clone, Copy, Default)]
-pub(crate) struct Candidate {
+pub(super) struct Candidate {
     pub pitch: f32,
     /// Zero in a place that no candidate fills.
     pub salience: f32,
@@ -60,19 +59,14 @@ pub(super) fn candidates(frames: &[Vec<Partial>], weight: impl Fn(&Partial) -> f
 fn comb() -> Vec<(usize, f32)> {
     let tooth = |halves: usize| {
         let ratio = halves as f32 / 2.0;
-        let sign = if halves == 2 {
-            FIRST_WEIGHT
-        } else if halves.is_multiple_of(2) {
-            1.0
-        } else {
-            -BETWEEN_PENALTY
-        };
+        let sign = if halves.is_multiple_of(2) { 1.0 } else { -BETWEEN_PENALTY };
         let steps = (12.0 * STEPS_PER_SEMITONE as f32 * ratio.log2()).round();
         (steps as usize, sign * HARMONIC_DECAY.powf(ratio - 1.0))
     };
-    (2..=2 * HARMONICS as usize).map(tooth).collect()
+    (2..=2 * HARMONICS).map(tooth).collect()
 }
 
+/// How much a partial counts at each step around its own.
 fn kernel() -> Vec<(usize, f32)> {
     let width = TOLERANCE_SEMITONES * STEPS_PER_SEMITONE as f32;
     let reach = width as usize;

@@ -1,36 +1,49 @@
 //! Tracking and voicing: the likeliest path through each frame's candidates, or through a rest.
 
-use super::partials::moving_mean;
-use super::salience::{CANDIDATES, Candidates};
+use super::moving_mean;
+use super::salience::{CANDIDATES, Candidate, Candidates};
 
 /// Frames on each side that set the level which a candidate's salience is measured against.
-const LEVEL_FRAMES: f32 = 200.0;
+const LEVEL_FRAMES: usize = 200;
 /// The share of that level that comes from the whole passage, so that a pause does not become loud.
 const OVERALL_SHARE: f32 = 0.3;
+/// The level rises by this share of a frame's weakest candidate, since noise makes them all strong.
 const FRAME_SHARE: f32 = 0.2;
-const SOFT: f32 = 0.15;
-/// A rest is as likely as a candidate with this share of the level.
-const REST_SALIENCE: f32 = 0.6;
+/// This share of the level is added to every salience, so that one weak frame does not end a note.
+const FLOOR_SHARE: f32 = 0.15;
+
+// Costs are natural logarithms of odds.
+/// The cost of beginning or ending a rest.
 const REST_COST: f32 = 0.7;
-/// A pitch moves this far in a frame at no cost.
+/// A pitch moves this far in a frame at no cost,
 const GLIDE_SEMITONES: f32 = 0.3;
+/// and further at this cost,
 const COST_PER_SEMITONE: f32 = 1.0;
+/// unless a jump is cheaper: this,
 const JUMP_COST: f32 = 2.0;
+/// and this for its size.
 const LEAP_COST_PER_SEMITONE: f32 = 0.1;
 /// Frames on each side that tell the register the melody is in.
-const REGISTER_FRAMES: f32 = 400.0;
+const REGISTER_FRAMES: usize = 400;
+/// A pitch may be this far from the register at no cost,
 const REGISTER_SEMITONES: f32 = 7.0;
+/// and further at this cost a frame.
 const STRAY_COST_PER_SEMITONE: f32 = 0.05;
-const LOW_PITCH: f32 = 50.0;
-const LOW_COST: f32 = 0.03;
+/// Below 147 Hz, a pitch may well be the bass's,
+const BASS_PITCH: f32 = 50.0;
+/// and costs this a frame.
+const BASS_COST_PER_SEMITONE: f32 = 0.03;
 
 const REST: usize = CANDIDATES;
 
-/// The melody's pitch in each frame, or 0. A first pass finds the register that the second keeps to.
-pub(super) fn track(frames: &[Candidates]) -> Vec<f32> {
+/// The melody's candidate in each frame. A first pass finds the register that the second keeps to.
+///
+/// A rest has a pitch of 0, and half the salience of the frame's best candidate.
+pub(super) fn track(frames: &[Candidates], rest_salience: f32) -> Vec<Candidate> {
     let levels = levels(frames);
-    let rough = best_path(frames, &levels, None);
-    best_path(frames, &levels, Some(&register(&rough, REGISTER_FRAMES as usize)))
+    let rough: Vec<f32> =
+        best_path(frames, &levels, rest_salience, None).iter().map(|frame| frame.pitch).collect();
+    best_path(frames, &levels, rest_salience, Some(&register(&rough, REGISTER_FRAMES)))
 }
 
 /// The mean pitch of the voiced frames within `reach` of each frame.
@@ -43,7 +56,7 @@ pub(super) fn register(pitch: &[f32], reach: usize) -> Vec<f32> {
 fn levels(frames: &[Candidates]) -> Vec<f32> {
     let best: Vec<f32> = frames.iter().map(|frame| frame[0].salience).collect();
     let overall = best.iter().sum::<f32>() / best.len() as f32;
-    let nearby = moving_mean(&best, LEVEL_FRAMES as usize);
+    let nearby = moving_mean(&best, LEVEL_FRAMES);
     nearby
         .iter()
         .zip(frames)
@@ -55,7 +68,12 @@ fn levels(frames: &[Candidates]) -> Vec<f32> {
         .collect()
 }
 
-fn best_path(frames: &[Candidates], levels: &[f32], register: Option<&[f32]>) -> Vec<f32> {
+fn best_path(
+    frames: &[Candidates],
+    levels: &[f32],
+    rest_salience: f32,
+    register: Option<&[f32]>,
+) -> Vec<Candidate> {
     let mut costs = [0.0; CANDIDATES + 1];
     let mut before = Candidates::default();
     let mut origins = Vec::with_capacity(frames.len());
@@ -73,8 +91,8 @@ fn best_path(frames: &[Candidates], levels: &[f32], register: Option<&[f32]>) ->
                 }
                 let stray = register.map_or(0.0, |register| (candidate.pitch - register[now]).abs());
                 STRAY_COST_PER_SEMITONE * (stray - REGISTER_SEMITONES).max(0.0)
-                    + LOW_COST * (LOW_PITCH - candidate.pitch).max(0.0)
-                    - ((candidate.salience / level + SOFT) / (REST_SALIENCE + SOFT)).ln()
+                    + BASS_COST_PER_SEMITONE * (BASS_PITCH - candidate.pitch).max(0.0)
+                    - ((candidate.salience / level + FLOOR_SHARE) / (rest_salience + FLOOR_SHARE)).ln()
             });
             (origin, cost + own)
         });
@@ -83,12 +101,13 @@ fn best_path(frames: &[Candidates], levels: &[f32], register: Option<&[f32]>) ->
         before = *frame;
     }
     let mut state = cheapest(costs.into_iter()).0;
-    let mut pitch = vec![0.0; frames.len()];
-    for ((pitch, frame), origins) in pitch.iter_mut().zip(frames).zip(origins).rev() {
-        *pitch = frame.get(state).map_or(0.0, |candidate| candidate.pitch);
+    let mut path = vec![Candidate::default(); frames.len()];
+    for ((chosen, frame), origins) in path.iter_mut().zip(frames).zip(origins).rev() {
+        *chosen =
+            frame.get(state).copied().unwrap_or(Candidate { pitch: 0.0, salience: 0.5 * frame[0].salience });
         state = origins[state].into();
     }
-    pitch
+    path
 }
 
 fn move_cost(semitones: f32) -> f32 {
@@ -96,6 +115,7 @@ fn move_cost(semitones: f32) -> f32 {
     glide.min(JUMP_COST + LEAP_COST_PER_SEMITONE * semitones)
 }
 
-fn cheapest(costs: impl Iterator<Item = f32>) -> (usize, f32) {
+/// The place and the size of the least of `costs`.
+pub(super) fn cheapest(costs: impl Iterator<Item = f32>) -> (usize, f32) {
     costs.enumerate().fold((REST, f32::INFINITY), |best, next| if next.1 < best.1 { next } else { best })
 }

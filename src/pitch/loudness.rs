@@ -34,7 +34,7 @@ pub(super) fn loudest_db(levels_db: &[f32]) -> f32 {
 }
 
 /// The frames where the level climbs out of a dip, each with a strength from 0 to 1.
-pub(super) fn onsets(levels_db: &[f32]) -> impl Iterator<Item = (usize, f32)> {
+pub(crate) fn onsets(levels_db: &[f32]) -> impl Iterator<Item = (usize, f32)> {
     let highest = |levels: &[f32]| levels.iter().copied().fold(f32::MIN, f32::max);
     (1..levels_db.len().saturating_sub(1)).filter_map(move |frame| {
         let level = levels_db[frame];

@@ -12,6 +12,7 @@ use std::borrow::Cow;
 use crate::audio::{self, Clip};
 use crate::melody::{FRAME_S, Line};
 use crate::{NoTune, Result};
+pub(crate) use loudness::onsets;
 
 /// Samples a second at which the voice is analysed.
 const RATE: u32 = 8000;

@@ -1,10 +1,10 @@
 //! The melody of a mix, with no model.
 
-use qbhdb::Melody;
 use qbhdb::mix::Analyser;
+use qbhdb::{Melody, synth};
 
 use crate::band::{agreement, recording, sung};
-use crate::common::Sandbox;
+use crate::common::{RATE, Sandbox};
 use crate::ffmpeg;
 
 fn melody(wav: Vec<u8>, options: &str) -> Melody {
@@ -30,6 +30,31 @@ fn the_lead_is_followed_however_the_mix_was_mastered() {
         let agreement = agreement(&melody(recording(&lead), options).lines[0], &lead);
         assert!(agreement > 0.75, "{options:?}: {agreement}");
     }
+}
+
+#[test]
+fn a_lead_at_the_side_is_in_a_second_line() {
+    let (centre, side) = (sung("greensleeves", 20.0), sung("twinkle", 20.0));
+    let sandbox = Sandbox::new();
+    sandbox.write("centre.wav", synth::wav(&synth::sound(&centre, RATE), RATE));
+    sandbox.write("side.wav", synth::wav(&synth::sound(&side, RATE), RATE));
+    let options = "-i side.wav -filter_complex amerge,pan=stereo|c0=0.3*c0+0.9*c1|c1=0.3*c0";
+    let duet = Analyser::without_models().song(&ffmpeg(&sandbox, "centre.wav", options, "duet.wav")).unwrap();
+    let agreements = [agreement(&duet.melody.lines[0], &centre), agreement(&duet.melody.lines[1], &side)];
+    assert!(agreements.iter().all(|&agreement| agreement > 0.6), "{agreements:?}");
+
+    let solo = Analyser::without_models().song(&sandbox.path("centre.wav")).unwrap();
+    assert_eq!(solo.melody.lines.len(), 1);
+}
+
+#[test]
+fn notes_are_steady_and_keep_the_tuning_of_the_recording() {
+    let mut lead = sung("twinkle", 10.0);
+    lead.pitch.iter_mut().filter(|pitch| **pitch > 0.0).for_each(|pitch| *pitch += 0.4);
+    let found = melody(recording(&lead), "").lines.swap_remove(0);
+    let sounding = || found.pitch.iter().filter(|&&pitch| pitch > 0.0);
+    let in_tune = sounding().filter(|pitch| (pitch.fract() - 0.4).abs() < 0.1).count();
+    assert!(in_tune * 10 > sounding().count() * 9, "{:?}", found.pitch);
 }
 
 #[test]
