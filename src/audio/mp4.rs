@@ -61,7 +61,8 @@ impl MediaSource for Lengthened {
         true
     }
 
+    /// With a length, tags would be sought at the end that is not there.
     fn byte_len(&self) -> Option<u64> {
-        Some(self.bytes)
+        None
     }
 }
