@@ -3,7 +3,9 @@
 use crate::melody::{Line, Origin, median};
 
 /// Rests are cut to this many steps, since singers do not wait them out.
-const LONGEST_REST: usize = 12;
+const LONGEST_WRITTEN_REST: usize = 6;
+/// A tracked rest may be a note that the tracker missed, so more of it is kept.
+const LONGEST_TRACKED_REST: usize = 12;
 /// A tracked sound of fewer frames, between rests, is a click or a breath.
 const SHORTEST_SOUND: usize = 3;
 /// Voiced frames on each side that tell which octave a frame should be in.
@@ -74,7 +76,9 @@ impl Trace {
 
     /// Appends what is kept of a rest of `steps` that ends at step `end` of the line.
     fn push_rest(&mut self, steps: usize, end: usize) {
-        let kept = if self.steps.is_empty() { 0 } else { steps.min(LONGEST_REST) };
+        let longest =
+            if self.origin == Origin::Tracked { LONGEST_TRACKED_REST } else { LONGEST_WRITTEN_REST };
+        let kept = if self.steps.is_empty() { 0 } else { steps.min(longest) };
         if kept > 0 {
             // A voice sags as it stops, so the rest holds the middle of the last few steps.
             let last = self.steps.iter().rev().take(if self.origin == Origin::Tracked { 3 } else { 1 });

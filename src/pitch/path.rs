@@ -13,10 +13,40 @@ const SWITCH_COST: f32 = 0.45;
 /// The cost of each semitone between one frame and the next.
 const JUMP_COST: f32 = 0.07;
 
+/// A candidate further than this many semitones from the voice's middle is likely a hiss or a mains hum,
+const VOICE_REACH: f32 = 9.0;
+/// and costs this much for each further one,
+const STRAY_COST: f32 = 0.06;
+/// up to this much, so that a pure tone still counts.
+const WORST_STRAY_COST: f32 = 0.6;
+
 const REST: usize = CANDIDATES;
 
 /// A MIDI pitch for each frame, or 0 in a rest.
 pub(super) fn smoothest(frames: &[[Candidate; CANDIDATES]], below_db: &[f32]) -> Vec<f32> {
+    let first_pass = viterbi(frames, below_db);
+    let Some(middle) = loud_median(&first_pass, below_db) else { return first_pass };
+    let in_register = |Candidate { pitch, cost }| {
+        let stray = STRAY_COST * ((pitch - middle).abs() - VOICE_REACH);
+        Candidate { pitch, cost: cost + stray.clamp(0.0, WORST_STRAY_COST) }
+    };
+    viterbi(&frames.iter().map(|frame| frame.map(in_register)).collect::<Vec<_>>(), below_db)
+}
+
+/// The median pitch, where each frame counts by its amplitude.
+fn loud_median(pitches: &[f32], below_db: &[f32]) -> Option<f32> {
+    let amplitudes = below_db.iter().map(|below| 10_f32.powf(-below.max(0.0) / 20.0));
+    let mut voiced: Vec<(f32, f32)> =
+        pitches.iter().copied().zip(amplitudes).filter(|frame| frame.0 > 0.0).collect();
+    voiced.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let mut left = voiced.iter().map(|frame| frame.1).sum::<f32>() / 2.0;
+    voiced.into_iter().find_map(|(pitch, amplitude)| {
+        left -= amplitude;
+        (left <= 0.0).then_some(pitch)
+    })
+}
+
+fn viterbi(frames: &[[Candidate; CANDIDATES]], below_db: &[f32]) -> Vec<f32> {
     let mut costs = [0.0; CANDIDATES + 1];
     let mut came_from = Vec::with_capacity(frames.len());
     for (frame, candidates) in frames.iter().enumerate() {

@@ -1,7 +1,7 @@
 //! Aligns a phrase with passages, or with whole lines, by [`dtw`](super::dtw).
 
 use super::Work;
-use super::dtw::{LANES, Reach, Warper};
+use super::dtw::{LANES, Placing, Reach, Warper};
 use super::passage::{PACES, Passage};
 use super::phrase::Phrase;
 use crate::Result;
@@ -9,12 +9,11 @@ use crate::contour::Contour;
 use crate::store::View;
 
 /// A path may stray from its passage by this many steps,
-const LEAST_SLACK: usize = 8;
+const LEAST_SLACK: usize = 12;
 /// and by one in this many of the phrase's.
 const STEPS_PER_SLACK: usize = 16;
-/// The columns of a lane when whole lines are aligned.
-const SWEEP_COLUMNS: usize = 1024;
-const SWEEP_PACE: f32 = 1.0;
+/// When whole lines are aligned, a lane is this many times as long as the phrase.
+const SWEEP_PHRASES: usize = 8;
 
 /// A passage with the line's step for each step of the phrase.
 pub(super) struct Alignment {
@@ -32,22 +31,19 @@ pub(super) fn near(
     let slack = LEAST_SLACK + phrase.len() / STEPS_PER_SLACK;
     let mut warper = Warper::new(phrase, Reach::Band { width: 2 * slack + 1 });
     let columns = 0..warper.columns();
-    let step_of = |passage: &Passage, contour: Contour<'_>, column: usize| {
-        ((passage.at(column as f32 - slack as f32) + 0.5) as usize).min(contour.steps() - 1)
+    let placing = |passage: &Passage, contour: Contour<'_>| {
+        Placing::new(contour, f64::from(passage.at(-(slack as f32))) + 0.5, passage.pace)
     };
     let mut alignments = Vec::with_capacity(passages.len());
     for batch in passages.chunks(LANES) {
         let contours = batch.iter().map(|passage| view.contour(passage.line)).collect::<Result<Vec<_>>>()?;
         for (lane, (passage, &contour)) in batch.iter().zip(&contours).enumerate() {
-            warper.load(lane, columns.clone(), contour, passage.key, |column| {
-                step_of(passage, contour, column)
-            });
+            warper.load(lane, columns.clone(), contour, placing(passage, contour), passage.key);
         }
         warper.run();
         for (lane, (passage, &contour)) in batch.iter().zip(&contours).enumerate() {
             let (cost, end) = warper.best_end(lane, columns.clone());
-            let mut path = warper.path(lane, end);
-            path.iter_mut().for_each(|column| *column = step_of(passage, contour, *column));
+            let path = warper.path(lane, end, placing(passage, contour));
             alignments.push(Alignment::new(phrase, passage.line, contour, path, cost));
         }
     }
@@ -61,15 +57,7 @@ struct Strip<'a> {
     contour: Contour<'a>,
     lane: usize,
     columns: std::ops::Range<usize>,
-    /// The position in the line, in columns, of the first of `columns`.
-    skipped: usize,
-}
-
-impl Strip<'_> {
-    fn step_of(&self, column: usize, pace: f32) -> usize {
-        let position = self.skipped + column.saturating_sub(self.columns.start);
-        ((position as f32 * pace) as usize).min(self.contour.steps() - 1)
-    }
+    placing: Placing,
 }
 
 /// The best passages of `lines`, wherever they begin and in whatever key, at tempos around `pace`.
@@ -80,23 +68,22 @@ pub(super) fn anywhere(
     pace: f32,
     work: &mut Work,
 ) -> Result<Vec<Passage>> {
-    let pace = pace * SWEEP_PACE;
-    let mut warper = Warper::new(phrase, Reach::Anywhere { columns: SWEEP_COLUMNS });
+    let pace = pace * phrase.stride;
+    let width = SWEEP_PHRASES * phrase.len();
+    let mut warper = Warper::new(phrase, Reach::Anywhere { columns: width });
     let overlap = 3 * phrase.len() / 2;
     let mut passages = Vec::new();
     let mut strips = Vec::new();
     let mut align = |strips: &mut Vec<Strip<'_>>| {
         for strip in strips.iter() {
-            warper.load(strip.lane, strip.columns.clone(), strip.contour, 0, |column| {
-                strip.step_of(column, pace)
-            });
+            warper.load(strip.lane, strip.columns.clone(), strip.contour, strip.placing, 0);
         }
         warper.run();
         for strip in strips.drain(..) {
             let (cost, end) = warper.best_end(strip.lane, strip.columns.clone());
-            let path =
-                warper.path(strip.lane, end).into_iter().map(|column| strip.step_of(column, pace)).collect();
-            passages.push(Alignment::new(phrase, strip.line, strip.contour, path, cost).passage);
+            let path = warper.path(strip.lane, end, strip.placing);
+            let passage = Alignment::new(phrase, strip.line, strip.contour, path, cost).passage;
+            passages.push(Passage { pace: passage.pace / phrase.stride, ..passage });
         }
     };
 
@@ -106,14 +93,15 @@ pub(super) fn anywhere(
         let columns = (contour.steps() as f32 / pace) as usize;
         let mut skipped = 0;
         loop {
-            if columns - skipped > SWEEP_COLUMNS - filled && SWEEP_COLUMNS - filled < overlap + phrase.len() {
+            if columns - skipped > width - filled && width - filled < overlap + phrase.len() {
                 (lane, filled) = ((lane + 1) % LANES, 0);
                 if lane == 0 {
                     align(&mut strips);
                 }
             }
-            let taken = (columns - skipped).min(SWEEP_COLUMNS - filled);
-            strips.push(Strip { line, contour, lane, columns: filled..filled + taken, skipped });
+            let taken = (columns - skipped).min(width - filled);
+            let placing = Placing::new(contour, (skipped as f64 - filled as f64) * f64::from(pace), pace);
+            strips.push(Strip { line, contour, lane, columns: filled..filled + taken, placing });
             filled += taken;
             if skipped + taken == columns {
                 break;
@@ -137,7 +125,7 @@ impl Alignment {
             (sum, moment) = (sum + (step - first), moment + row * (step - first));
         }
         let pace = (moment as f32 - middle * sum as f32) / (steps * (steps * steps - 1.0) / 12.0);
-        let pace = pace.clamp(*PACES.start(), *PACES.end());
+        let pace = pace.clamp(*PACES.start() * phrase.stride, *PACES.end() * phrase.stride);
         let origin = first as f32 + sum as f32 / steps - pace * middle;
         let key = commonest_key(phrase, contour, &path);
         Self { passage: Passage { line, origin, pace, key, cost: cost.into() }, path }

@@ -51,7 +51,7 @@ impl Verdict {
         let rival_lead =
             standings.iter().zip(&same_tune).find(|(_, same)| !**same).map_or(0.0, |(rival, _)| rival.lead);
         let margin = first.lead - rival_lead;
-        let evidence = |name| super::evidence::named(&first.best.evidence, name);
+        let evidence = |name| first.best.evidence.named(name);
         let signs = [
             first.best.score,
             margin.min(12.0),

@@ -4,6 +4,8 @@
 //! carries its own running estimate of the key, so one pass serves any key and follows a drift.
 //! Pitch classes fill 16 bits, so a difference wraps around the octave by itself.
 
+use std::ops::Range;
+
 use fearless_simd::{Level, dispatch, i16x32, prelude::*, u16x32};
 use fearless_simd_macros::simd;
 
@@ -13,9 +15,7 @@ use crate::contour::{Contour, ONSET, VOICED};
 pub(super) const LANES: usize = 32;
 
 /// A step's pitch error costs at most this many levels, times its weight.
-const WORST_ERROR: u16 = 56;
-/// An error within this many levels is free.
-const FREE_ERROR: u16 = 0;
+const WORST_ERROR: u16 = 42;
 /// The weights of a step in a glide, in a steady note and in a rest.
 const GLIDE_WEIGHT: f32 = 1.0;
 const STEADY_WEIGHT: f32 = 4.0;
@@ -24,6 +24,8 @@ const REST_WEIGHT: u16 = 1;
 const STAY_COST: u16 = 40;
 const SKIP_COST: u16 = 40;
 const REST_WARP_COST: u16 = 16;
+/// Skipping a rest of the song costs this much less.
+const REST_SKIP_ALLOWANCE: u16 = 30;
 /// The cost of a sure onset of the hum for each column between it and the song's nearest,
 const ONSET_COST: f32 = 25.0;
 /// up to this many.
@@ -32,30 +34,31 @@ const ONSET_REACH: u16 = 3;
 const START_COST: u16 = 40;
 /// The key follows an error of at most this many levels,
 const WORST_DRIFT: i16 = 24;
-/// and moves by one part in two to this power of it.
-const DRIFT_SHIFT: u32 = 4;
+/// or this many until it has heard `SURE_KEY` steady steps,
+const WORST_EARLY_DRIFT: i16 = 96;
 const SURE_KEY: f32 = 8.0;
+/// and moves by one part in two to this power of it.
+const DRIFT_SHIFT: u32 = 3;
+/// A step less steady than this says nothing of the key.
+const KEY_STEADINESS: f32 = 0.3;
 
 type Lanes = [u16; LANES];
 /// Columns before the song's first, which no path can be in.
 const WALL: usize = 2;
+/// The most steps of a line whose onsets one column has.
+const PASSED_STEPS: usize = 4;
 
 /// One column of every lane.
 #[derive(Clone, Copy)]
 #[repr(align(64))]
 struct Column {
+    /// The pitch class in the high byte. The low byte has the step's marks until a run clears it.
     class: Lanes,
     onset_distance: Lanes,
+    skip_allowance: Lanes,
     cost: Lanes,
     key: Lanes,
 }
-
-const BLANK: Column = Column {
-    class: [0; LANES],
-    onset_distance: [ONSET_REACH; LANES],
-    cost: [u16::MAX; LANES],
-    key: [0; LANES],
-};
 
 /// What one step of the phrase brings to the alignment.
 struct Row {
@@ -63,18 +66,40 @@ struct Row {
     weight: u16,
     onset_cost: u16,
     stay_cost: u16,
+    advance_cost: u16,
     skip_cost: u16,
-    /// `None` where the step says nothing of the key.
-    drift_shift: Option<u32>,
+    worst_drift: i16,
+    drift_shift: u32,
 }
 
 /// The columns that a path may be in.
 #[derive(Clone, Copy)]
 pub(super) enum Reach {
-    /// Step `i` may be in `i..i + width`, and each lane was given its key.
+    /// Step `i` may be in `i..i + width`, and each lane is given its key.
     Band { width: usize },
     /// Any step may be in any of this many columns, in any key.
     Anywhere { columns: usize },
+}
+
+/// The step of a line that each column of a lane holds: `origin + pace * column`, within the line.
+#[derive(Clone, Copy)]
+pub(super) struct Placing {
+    /// Both in 65,536ths of a step.
+    origin: i64,
+    pace: i64,
+    last_step: i64,
+}
+
+impl Placing {
+    pub fn new(contour: Contour<'_>, origin: f64, pace: f32) -> Self {
+        let fixed = |steps: f64| (steps * 65536.0) as i64;
+        Self { origin: fixed(origin), pace: fixed(pace.into()), last_step: contour.steps() as i64 - 1 }
+    }
+
+    pub fn step(&self, column: usize) -> usize {
+        ((self.origin + self.pace * column as i64) >> 16).max(PASSED_STEPS as i64).min(self.last_step)
+            as usize
+    }
 }
 
 /// A phrase ready to be aligned, with the buffers of one pass.
@@ -82,33 +107,22 @@ pub(super) struct Warper {
     rows: Vec<Row>,
     reach: Reach,
     columns: Vec<Column>,
+    keys: Lanes,
     /// For each row and column, the lanes that stayed and the lanes that skipped.
     moves: Vec<[u32; 2]>,
 }
 
 impl Warper {
     pub fn new(phrase: &Phrase, reach: Reach) -> Self {
-        let (width, columns, mut evidence) = match reach {
+        let (width, columns, evidence) = match reach {
             Reach::Band { width } => (width, phrase.len() + width, SURE_KEY),
             Reach::Anywhere { columns } => (columns, columns, 1.0),
         };
-        let rows = phrase.steps().iter().zip(&phrase.classes).zip(&phrase.steadiness).enumerate();
-        let rows = rows.map(|(at, ((step, &class), &steadiness))| {
-            evidence += steadiness;
-            let weight = (GLIDE_WEIGHT + (STEADY_WEIGHT - GLIDE_WEIGHT) * steadiness).round() as u16;
-            Row {
-                class: u16::from(class) << 8,
-                weight: if step.voiced { weight } else { REST_WEIGHT },
-                onset_cost: if at == 0 { START_COST } else { (ONSET_COST * step.onset * step.onset) as u16 },
-                stay_cost: if step.voiced { STAY_COST } else { REST_WARP_COST },
-                skip_cost: if step.voiced { SKIP_COST } else { REST_WARP_COST },
-                drift_shift: (steadiness > 0.3).then(|| (evidence.log2() as u32).min(DRIFT_SHIFT)),
-            }
-        });
         Self {
-            rows: rows.collect(),
+            rows: rows(phrase, evidence),
             reach,
-            columns: vec![BLANK; WALL + columns],
+            columns: vec![Column::BLANK; WALL + columns],
+            keys: [0; LANES],
             moves: vec![[0; 2]; phrase.len() * width],
         }
     }
@@ -118,58 +132,63 @@ impl Warper {
         self.columns.len() - WALL
     }
 
-    /// Fills `columns` of a lane, each with the step of `contour` that `step_of` gives for it.
+    /// Fills `columns` of a lane with steps of `contour`.
     pub fn load(
         &mut self,
         lane: usize,
-        columns: std::ops::Range<usize>,
+        columns: Range<usize>,
         contour: Contour<'_>,
+        placing: Placing,
         key: u8,
-        step_of: impl Fn(usize) -> usize,
     ) {
         let (classes, marks) = (contour.classes(), contour.marks());
-        let mut last_step = step_of(columns.start).saturating_sub(1);
-        let mut distance = ONSET_REACH;
-        let first_class = self.rows[0].class;
-        let given_key = matches!(self.reach, Reach::Band { .. }).then_some(u16::from(key) << 8);
-        let loaded = &mut self.columns[WALL + columns.start..WALL + columns.end];
-        for (at, column) in columns.zip(&mut *loaded) {
-            let step = step_of(at);
-            let passed = marks[last_step + 1..=step.max(last_step)].iter().fold(0, |all, marks| all | marks);
-            distance = if passed & ONSET != 0 { 0 } else { ONSET_REACH.min(distance + 1) };
-            last_step = step;
-            column.class[lane] = u16::from(classes[step]) << 8;
-            column.onset_distance[lane] = distance;
-            column.key[lane] = given_key.unwrap_or(first_class.wrapping_sub(column.class[lane]));
+        self.keys[lane] = u16::from(key) << 8;
+        let mut last = placing.step(columns.start) - 1;
+        for (column, at) in self.columns[WALL..][columns.clone()].iter_mut().zip(columns) {
+            let step = placing.step(at);
+            // A column has the onsets of the steps that it passes over, and none of a step that it repeats.
+            let recent = marks[..=step].last_chunk().map_or(0, |&recent| u32::from_le_bytes(recent));
+            let passed = u64::from(recent) >> (8 * PASSED_STEPS.saturating_sub(step - last));
+            let onset = ONSET * u8::from(passed as u32 & u32::from_le_bytes([ONSET; PASSED_STEPS]) != 0);
+            column.class[lane] = u16::from_be_bytes([classes[step], marks[step] & VOICED | onset]);
+            last = step;
         }
-        let _ = VOICED;
     }
 
     /// Aligns the phrase with every lane.
     pub fn run(&mut self) {
-        dispatch!(Level::new(), simd => warp(simd, &self.rows, self.reach, &mut self.columns, &mut self.moves));
+        dispatch!(Level::new(), simd => warp(simd, self));
     }
 
     /// The cost and column of the cheapest path of `lane` that ends in `columns`.
-    pub fn best_end(&self, lane: usize, columns: std::ops::Range<usize>) -> (u16, usize) {
+    pub fn best_end(&self, lane: usize, columns: Range<usize>) -> (u16, usize) {
         let (first, width) = self.reach.of_row(self.rows.len() - 1);
         let ends = columns.start.max(first)..columns.end.min(first + width);
         ends.map(|column| (self.columns[WALL + column].cost[lane], column)).min().unwrap_or((u16::MAX, first))
     }
 
-    /// The column of each step on the path of `lane` that ends in `column`.
-    pub fn path(&self, lane: usize, mut column: usize) -> Vec<usize> {
+    /// The step of the line for each step of the phrase, on the path of `lane` that ends in `column`.
+    pub fn path(&self, lane: usize, mut column: usize, placing: Placing) -> Vec<usize> {
         let mut path = vec![0; self.rows.len()];
         for (row, on_path) in path.iter_mut().enumerate().rev() {
             let (first, width) = self.reach.of_row(row);
-            column = column.clamp(first, first + width - 1);
-            *on_path = column;
-            let [stayed, skipped] =
-                self.moves[row * width + column - first].map(|lanes| lanes >> lane & 1 == 1);
-            column = column.saturating_sub(if skipped { 2 } else { usize::from(!stayed) });
+            column = column.max(first).min(first + width - 1);
+            *on_path = placing.step(column);
+            let [stayed, skipped] = self.moves[row * width + column - first].map(|lanes| lanes >> lane & 1);
+            column = column.saturating_sub(((1 ^ (stayed & !skipped)) + skipped) as usize);
         }
         path
     }
+}
+
+impl Column {
+    const BLANK: Self = Self {
+        class: [0; LANES],
+        onset_distance: [0; LANES],
+        skip_allowance: [0; LANES],
+        cost: [u16::MAX; LANES],
+        key: [0; LANES],
+    };
 }
 
 impl Reach {
@@ -182,50 +201,91 @@ impl Reach {
     }
 }
 
-#[simd]
-fn warp<S: Simd>(simd: S, rows: &[Row], reach: Reach, columns: &mut [Column], moves: &mut [[u32; 2]]) {
-    let load = |lanes: &Lanes| u16x32::load_array_ref(simd, lanes);
-    let width = reach.of_row(0).1;
+/// `evidence` is the number of steady steps that the key is worth at the start.
+fn rows(phrase: &Phrase, mut evidence: f32) -> Vec<Row> {
+    let steps = phrase.steps().iter().zip(&phrase.classes).zip(&phrase.steadiness);
+    let rows = steps.map(|((step, &class), &steadiness)| {
+        evidence += steadiness;
+        let worst_drift = if evidence < SURE_KEY { WORST_EARLY_DRIFT } else { WORST_DRIFT };
+        let sounding = Row {
+            class: u16::from(class) << 8,
+            weight: (GLIDE_WEIGHT + (STEADY_WEIGHT - GLIDE_WEIGHT) * steadiness).round() as u16,
+            onset_cost: (ONSET_COST * step.onset * step.onset) as u16,
+            stay_cost: STAY_COST,
+            advance_cost: 0,
+            skip_cost: SKIP_COST,
+            worst_drift: if steadiness > KEY_STEADINESS { worst_drift << 8 } else { 0 },
+            drift_shift: (evidence.log2() as u32).min(DRIFT_SHIFT),
+        };
+        let resting =
+            Row { weight: REST_WEIGHT, stay_cost: REST_WARP_COST, skip_cost: REST_WARP_COST, ..sounding };
+        if step.voiced { sounding } else { resting }
+    });
+    let mut rows: Vec<Row> = rows.collect();
+    // The first row has no row before it, so every path stays where it starts.
+    rows[0] = Row { onset_cost: START_COST, stay_cost: 0, advance_cost: 1, skip_cost: u16::MAX, ..rows[0] };
+    rows
+}
 
-    // The song's onsets were measured from behind only; a hum's onset may also come early.
-    let mut ahead = u16x32::splat(simd, ONSET_REACH);
-    for (at, column) in columns.iter_mut().enumerate().rev() {
-        ahead = (ahead + 1).min(load(&column.onset_distance));
-        ahead.store_array(&mut column.onset_distance);
+/// Unpacks the loaded marks, and lets a path start in each column of the first row.
+#[inline(always)]
+fn prepare<S: Simd>(simd: S, warper: &mut Warper) {
+    let splat = |value: u16| u16x32::splat(simd, value);
+    let width = warper.reach.of_row(0).1;
+    let mut distance = splat(ONSET_REACH);
+    for (at, column) in warper.columns.iter_mut().enumerate() {
+        let loaded = u16x32::load_array_ref(simd, &column.class);
+        let lacks = |mark: u8| (loaded & u16::from(mark)).simd_eq(0);
+        distance = lacks(ONSET).select((distance + 1).min(ONSET_REACH), splat(0));
+        distance.store_array(&mut column.onset_distance);
+        lacks(VOICED).select(splat(REST_SKIP_ALLOWANCE), splat(0)).store_array(&mut column.skip_allowance);
+        let class = loaded & 0xff00;
+        class.store_array(&mut column.class);
         column.cost = [if (WALL..WALL + width).contains(&at) { 0 } else { u16::MAX }; LANES];
+        match warper.reach {
+            Reach::Band { .. } => column.key = warper.keys,
+            Reach::Anywhere { .. } => (splat(warper.rows[0].class) - class).store_array(&mut column.key),
+        }
     }
+    // A hum's onset may also come early.
+    distance = splat(ONSET_REACH);
+    for column in warper.columns.iter_mut().rev() {
+        distance = (distance + 1).min(u16x32::load_array_ref(simd, &column.onset_distance));
+        distance.store_array(&mut column.onset_distance);
+    }
+}
+
+#[simd]
+fn warp<S: Simd>(simd: S, warper: &mut Warper) {
+    prepare(simd, warper);
+    let Warper { rows, reach, columns, moves, .. } = warper;
+    let splat = |value: u16| u16x32::splat(simd, value);
+    let load = |lanes: &Lanes| u16x32::load_array_ref(simd, lanes);
+    let state = |column: &Column| (load(&column.cost), load(&column.key));
+    let worst_error = splat(WORST_ERROR);
+    let width = reach.of_row(0).1;
 
     for (number, (row, moves)) in rows.iter().zip(moves.chunks_exact_mut(width)).enumerate() {
         let first = reach.of_row(number).0;
         let columns = &mut columns[first..first + WALL + width];
-        let state = |column: &Column| (load(&column.cost), load(&column.key));
         let (mut two_back, mut one_back) = (state(&columns[0]), state(&columns[1]));
         columns[1].cost = [u16::MAX; LANES];
-        let (worst_drift, drift_shift) = row
-            .drift_shift
-            .map_or((0, 0), |shift| (if shift < 3 { 96 << 8 } else { WORST_DRIFT << 8 }, shift));
-        // The first row has no row before it, so every path stays where it starts.
-        let (stay_cost, advance_cost, skip_cost) =
-            if number == 0 { (0, 1, 1) } else { (row.stay_cost, 0, row.skip_cost) };
         for (column, moves) in columns[WALL..].iter_mut().zip(moves) {
             let here = state(column);
-            let (stay, advance, skip) = (
-                here.0.saturating_add(stay_cost),
-                one_back.0.saturating_add(advance_cost),
-                two_back.0.saturating_add(skip_cost),
-            );
-            let stayed = stay.simd_lt(advance);
+            let stay = here.0.saturating_add(row.stay_cost);
+            let advance = one_back.0.saturating_add(row.advance_cost);
+            let skip =
+                two_back.0.saturating_add(splat(row.skip_cost).saturating_sub(load(&column.skip_allowance)));
             let cheaper = stay.min(advance);
-            let skipped = skip.simd_lt(cheaper);
+            let (stayed, skipped) = (stay.simd_lt(advance), skip.simd_lt(cheaper));
             let key = skipped.select(two_back.1, stayed.select(here.1, one_back.1));
             *moves = [stayed.to_bitmask() as u32, skipped.to_bitmask() as u32];
 
-            let error: i16x32<S> = (u16x32::splat(simd, row.class) - load(&column.class) - key).cast_signed();
-            let pitch_cost =
-                (error.unsigned_abs() >> 8).saturating_sub(FREE_ERROR).min(WORST_ERROR) * row.weight;
+            let error: i16x32<S> = (splat(row.class) - load(&column.class) - key).cast_signed();
+            let pitch_cost = (error.unsigned_abs() >> 8).min(worst_error) * row.weight;
             let step_cost = pitch_cost + load(&column.onset_distance) * row.onset_cost;
             skip.min(cheaper).saturating_add(step_cost).store_array(&mut column.cost);
-            let drift = error.max(-worst_drift).min(worst_drift) >> drift_shift;
+            let drift = error.max(-row.worst_drift).min(row.worst_drift) >> row.drift_shift;
             (key + drift.cast_unsigned()).store_array(&mut column.key);
             (two_back, one_back) = (one_back, here);
         }

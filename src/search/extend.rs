@@ -7,15 +7,13 @@ use super::Work;
 use super::passage::Passage;
 use super::phrase::Phrase;
 use crate::Result;
-use crate::contour::MARGIN;
+use crate::contour::{MARGIN, level_of};
 use crate::store::View;
 
 /// The offsets that a piece may slide to, one in each lane.
 const SLIDES: usize = 2 * MARGIN;
-/// Samples of the phrase in one piece.
+/// Samples of the phrase in one piece. A sample stands for two steps.
 const PIECE: usize = 3;
-/// Steps of the phrase to one sample.
-const STRIDE: usize = 2;
 /// One sample costs at most this many levels.
 const WORST_SAMPLE: u8 = 48;
 /// The cost of sliding by a step from one piece to the next.
@@ -25,12 +23,9 @@ const OUTSIDE_COST: u8 = 30;
 /// Contours are fetched this many at a time, so that their cache misses overlap.
 const BATCH: usize = 32;
 
-/// A step of the phrase and its pitch class.
-type Sample = (f32, u8);
-
-/// Gives each passage the cost of the whole phrase there, per 128 steps.
+/// Gives each passage the cost of the whole phrase there.
 pub(super) fn score(view: &View, phrase: &Phrase, passages: &mut [Passage], work: &mut Work) -> Result<()> {
-    let samples = samples(phrase);
+    let samples = phrase.coarse().classes;
     let level = Level::new();
     let mut lines = Vec::with_capacity(BATCH);
     for batch in passages.chunks_mut(BATCH) {
@@ -52,29 +47,37 @@ pub(super) fn score(view: &View, phrase: &Phrase, passages: &mut [Passage], work
     Ok(())
 }
 
-/// The steadiest step of every [`STRIDE`].
-fn samples(phrase: &Phrase) -> Vec<Sample> {
-    let steadiest = |first: usize| {
-        (first..phrase.len().min(first + STRIDE))
-            .max_by(|&a, &b| phrase.steadiness[a].total_cmp(&phrase.steadiness[b]))
-    };
-    (0..phrase.len())
-        .step_by(STRIDE)
-        .filter_map(steadiest)
-        .map(|step| (step as f32, phrase.classes[step]))
-        .collect()
+/// Passages from the first note of each of `lines`, at several tempos, each in its mean key.
+pub(super) fn starts(view: &View, phrase: &Phrase, lines: &[u32]) -> Result<Vec<Passage>> {
+    const PACES: [f32; 9] = [0.55, 0.66, 0.78, 0.9, 1.04, 1.2, 1.4, 1.65, 1.95];
+    const KEY_STRIDE: usize = 4;
+    let rows = || (0..phrase.len()).step_by(KEY_STRIDE);
+    let hummed: i32 = rows().map(|row| i32::from(level_of(phrase.steps()[row].pitch))).sum();
+    let mut passages = Vec::with_capacity(lines.len() * PACES.len());
+    for &line in lines {
+        let contour = view.contour(line)?;
+        passages.extend(PACES.map(|pace| {
+            let passage = Passage { line, origin: MARGIN as f32, pace, key: 0, cost: 0 };
+            let level =
+                |row: usize| contour.level((passage.at(row as f32) as usize).min(contour.steps() - 1));
+            let written: i32 = rows().map(|row| i32::from(level(row))).sum();
+            Passage { key: ((hummed - written) / rows().len() as i32) as u8, ..passage }
+        }));
+    }
+    Ok(passages)
 }
 
 #[simd]
-fn sliding_cost<S: Simd>(simd: S, samples: &[Sample], classes: &[u8], passage: &Passage) -> u32 {
+fn sliding_cost<S: Simd>(simd: S, samples: &[u8], classes: &[u8], passage: &Passage) -> u32 {
     // Each lane holds its cost above the cheapest lane's, so that a byte is enough.
     let mut lanes = u8x16::splat(simd, 0);
     let mut total = 0;
-    let origin = passage.origin + 0.5 - MARGIN as f32;
+    let mut position = passage.at(-1.5) + 0.5 - MARGIN as f32;
     for piece in samples.chunks(PIECE) {
         let mut cost = u8x16::splat(simd, 0);
-        for &(step, class) in piece {
-            let first = (origin + passage.pace * step) as i32;
+        for &class in piece {
+            position += 2.0 * passage.pace;
+            let first = position as i32;
             let inside = first.clamp(0, (classes.len() - SLIDES) as i32);
             if first.abs_diff(inside) > MARGIN as u32 {
                 total += u32::from(OUTSIDE_COST);

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::align::{self, Alignment};
 use super::budget::Budget;
-use super::evidence::{self, Evidence};
+use super::evidence::Evidence;
 use super::model::RANKER;
 use super::passage::{Passage, cheapest};
 use super::phrase::Phrase;
@@ -24,6 +24,12 @@ const SWEEP_LINES: usize = 1024;
 /// The tempos around which an exhaustive search aligns; each reaches the next.
 const EXHAUSTIVE_PACES: [f32; 3] = [0.62, 1.0, 1.6];
 
+const SKIM_SLOW: f32 = 0.8;
+const SKIM_FAST: f32 = 1.35;
+const SKIM_PACES: usize = 2;
+/// The log odds that a phrase gains by following on from its neighbour in the song.
+const CARRIED_ODDS: f32 = 6.0;
+
 /// A passage that was measured.
 pub(super) struct Candidate {
     /// The number of the melody's first line.
@@ -32,6 +38,8 @@ pub(super) struct Candidate {
     pub evidence: Evidence,
     /// The log odds that the priors give its place.
     pub prior: f32,
+    /// Whether it takes up where a neighbouring phrase's candidate leaves off.
+    pub carried: bool,
     /// Its log odds against the phrase's other candidates, priors included.
     pub score: f32,
 }
@@ -99,14 +107,20 @@ impl<'a> Look<'a> {
         Ok(lines)
     }
 
-    /// Aligns the phrase with the whole of each of `lines`.
-    pub fn sweep(&mut self, lines: &[u32], paces: &[f32], budget: Budget) -> Result<()> {
+    /// Aligns the phrase with the whole of each of `lines`, roughly at first.
+    pub fn skim(&mut self, lines: &[u32], budget: Budget) -> Result<()> {
+        let paces = [SKIM_SLOW, SKIM_FAST];
+        self.sweep(&self.phrase.coarse(), lines, &paces[..SKIM_PACES], budget)
+    }
+
+    /// Aligns `rough`, which stands for the phrase, with the whole of each of `lines`.
+    fn sweep(&mut self, rough: &Phrase, lines: &[u32], paces: &[f32], budget: Budget) -> Result<()> {
         let (view, phrase, priors) = (self.view, self.phrase, self.priors);
         let keep = |passages| cheapest(view, passages, phrase.len(), budget.aligned, PLACES_PER_LINE);
         for &pace in paces {
             let swept = lines.par_chunks(SWEEP_LINES).map(|lines| {
                 let mut work = Work::default();
-                let mut passages = align::anywhere(view, phrase, lines, pace, &mut work)?;
+                let mut passages = align::anywhere(view, rough, lines, pace, &mut work)?;
                 passages.iter_mut().for_each(|passage| priors.discount(passage));
                 Ok((keep(passages), work))
             });
@@ -117,9 +131,21 @@ impl<'a> Look<'a> {
         Ok(())
     }
 
+    /// Aligns the phrase with the start of each of `lines`, if the priors favour that.
+    pub fn try_starts(&mut self, lines: &[u32], budget: Budget) -> Result<()> {
+        if !self.priors.favour_song_start() {
+            return Ok(());
+        }
+        let mut starts = extend::starts(self.view, self.phrase, lines)?;
+        extend::score(self.view, self.phrase, &mut starts, &mut self.work)?;
+        self.align(&cheapest(self.view, starts, self.phrase.len(), budget.aligned, PLACES_PER_LINE))
+    }
+
     /// Aligns the phrase with every song.
     pub fn sweep_all(&mut self, budget: Budget) -> Result<()> {
-        self.sweep(&live_lines(self.view), &EXHAUSTIVE_PACES, budget)
+        let lines = live_lines(self.view);
+        self.sweep(self.phrase, &lines, &EXHAUSTIVE_PACES, budget)?;
+        self.try_starts(&lines, budget)
     }
 
     fn align(&mut self, passages: &[Passage]) -> Result<()> {
@@ -133,30 +159,43 @@ impl<'a> Look<'a> {
     /// Measures and ranks the best passages that were aligned.
     pub fn examine(&mut self, budget: Budget) -> Result<()> {
         let best = cheapest(self.view, self.aligned.clone(), self.phrase.len(), budget.examined, 1);
-        self.measure(&best)
+        self.measure(&best, false)
     }
 
     /// Measures and ranks the best passage of each of `lines`.
     pub fn examine_lines(&mut self, lines: &[u32]) -> Result<()> {
         let swept = align::anywhere(self.view, self.phrase, lines, 1.0, &mut self.work)?;
-        self.measure(&cheapest(self.view, swept, self.phrase.len(), lines.len(), 1))
+        self.measure(&cheapest(self.view, swept, self.phrase.len(), lines.len(), 1), false)
+    }
+
+    /// The passages that `other` would have if it went on with this phrase's candidates for `melodies`.
+    pub fn continuations(&self, other: &Phrase, melodies: &[u32]) -> Vec<Passage> {
+        let offset = other.offset as f32 - self.phrase.offset as f32;
+        let candidates = self.candidates.iter().filter(|candidate| melodies.contains(&candidate.melody));
+        let carry_on = |Alignment { passage, path }: &Alignment| {
+            let (row, step) =
+                if offset > 0.0 { (path.len() - 1, path[path.len() - 1]) } else { (0, path[0]) };
+            Passage { origin: step as f32 + passage.pace * (offset - row as f32), ..*passage }
+        };
+        candidates.map(|candidate| carry_on(&candidate.alignment)).collect()
+    }
+
+    /// Measures and ranks the [`continuations`](Self::continuations) of a neighbour.
+    pub fn carry_on(&mut self, passages: &[Passage]) -> Result<()> {
+        let aligned = align::near(self.view, self.phrase, passages, &mut self.work)?;
+        self.measure(&aligned.iter().map(|alignment| alignment.passage).collect::<Vec<_>>(), true)
     }
 
     /// Aligns `passages` again at their refitted tempo and key, and ranks them among the candidates.
-    fn measure(&mut self, passages: &[Passage]) -> Result<()> {
+    fn measure(&mut self, passages: &[Passage], carried: bool) -> Result<()> {
         let view = self.view;
         for alignment in align::near(view, self.phrase, passages, &mut Work::default())? {
             let contour = view.contour(alignment.passage.line)?;
-            let evidence = evidence::measure(self.phrase, contour, &alignment);
+            let evidence = Evidence::of(self.phrase, contour, &alignment);
             let prior = self.priors.odds(contour, alignment.path[0]);
             let melody = view.melody_of(alignment.passage.line);
-            self.candidates.push(Candidate {
-                melody,
-                alignment,
-                prior,
-                score: RANKER.apply(&evidence) + prior,
-                evidence,
-            });
+            let score = RANKER.apply(&evidence.0) + prior + CARRIED_ODDS * f32::from(carried);
+            self.candidates.push(Candidate { melody, alignment, evidence, prior, carried, score });
         }
         let content = |candidate: &Candidate| view.line_checksum(candidate.alignment.passage.line);
         self.candidates.sort_by(|a, b| b.score.total_cmp(&a.score).then_with(|| content(a).cmp(&content(b))));

@@ -33,15 +33,16 @@ use rayon::prelude::*;
 use crate::Result;
 use crate::melody::Line;
 use crate::store::View;
-use budget::{Budget, SECOND_LOOK};
+use budget::{Budget, second_look};
 use confidence::Verdict;
+use budget::{Budget, second_look};
 use look::Look;
 use phrase::Phrase;
 use priors::Priors;
 use standings::standings;
 
 /// Every phrase of a long hum is aligned with this many of the leading melodies.
-const SHARED_LEADERS: usize = 24;
+const SHARED_LEADERS: usize = 32;
 const SECOND_LOOK_BELOW: f32 = 0.85;
 
 /// Fails if `hum` holds no tune to search for.
@@ -65,7 +66,7 @@ fn look_for<'a>(view: &'a View, phrases: &'a [Phrase], options: &QueryOptions) -
         phrases.iter().map(|phrase| Look::new(view, phrase, priors(phrase))).collect();
 
     each_phrase(&mut looks, |look| {
-        let budget = budget(look, if options.exhaustive { SECOND_LOOK } else { 1.0 });
+        let budget = budget(look, if options.exhaustive { second_look() } else { 1.0 });
         if options.exhaustive {
             look.sweep_all(budget)?
         } else {
@@ -73,26 +74,42 @@ fn look_for<'a>(view: &'a View, phrases: &'a [Phrase], options: &QueryOptions) -
         }
         look.examine(budget)
     })?;
+    join_phrases(view, &mut looks)?;
     let verdict = Verdict::of(view, &looks, &standings(view, &looks, |_| true))?;
     if !options.exhaustive && verdict.is_none_or(|verdict| verdict.probability() < SECOND_LOOK_BELOW) {
         each_phrase(&mut looks, |look| {
-            let budget = budget(look, SECOND_LOOK);
+            let budget = budget(look, second_look());
             look.probe(budget)?;
-            look.sweep(&look.promising_lines(budget.swept_steps)?, &[1.0], budget)?;
+            let lines = look.promising_lines(budget.swept_steps)?;
+            look.try_starts(&lines, budget)?;
+            look.skim(&lines, budget)?;
             look.examine(budget)
         })?;
-    }
-
-    if looks.len() > 1 {
-        let leaders = standings(view, &looks, |_| true);
-        let lines: Vec<u32> = leaders
-            .iter()
-            .take(SHARED_LEADERS)
-            .map(|standing| standing.best.alignment.passage.line)
-            .collect();
-        each_phrase(&mut looks, |look| look.examine_lines(&lines))?;
+        join_phrases(view, &mut looks)?;
     }
     Ok(looks)
+}
+
+/// Tries the leading melodies with every phrase: where each fits best, and where its neighbours lead.
+fn join_phrases(view: &View, looks: &mut [Look<'_>]) -> Result<()> {
+    if looks.len() == 1 {
+        return Ok(());
+    }
+    let leaders: Vec<_> = (standings(view, looks, |_| true).iter().take(SHARED_LEADERS))
+        .map(|standing| (standing.best.melody, standing.best.alignment.passage.line, standing.phrase))
+        .collect();
+    let lines: Vec<u32> = leaders.iter().map(|leader| leader.1).collect();
+    each_phrase(looks, |look| look.examine_lines(&lines))?;
+
+    // Each melody is carried outwards from its best phrase.
+    let onwards = (1..looks.len()).map(|to| (to - 1, to));
+    for (from, to) in onwards.clone().chain(onwards.rev().map(|(earlier, later)| (later, earlier))) {
+        let outwards = leaders.iter().filter(|leader| leader.2.abs_diff(to) > leader.2.abs_diff(from));
+        let melodies: Vec<u32> = outwards.map(|leader| leader.0).collect();
+        let passages = looks[from].continuations(looks[to].phrase, &melodies);
+        looks[to].carry_on(&passages)?;
+    }
+    Ok(())
 }
 
 /// Takes a step for each phrase. A single phrase wakes no threads.

@@ -7,13 +7,15 @@ use crate::{NoTune, Result, limits};
 /// A hum must sound for this long.
 const LEAST_VOICED_S: f64 = 1.2;
 /// The longest phrase, in steps.
-pub(super) const LONGEST_PHRASE: usize = 200;
+const LONGEST_PHRASE: usize = 200;
 
 /// A stretch of the hum that is searched for as a whole.
 pub(super) struct Phrase {
     pub trace: Trace,
     /// The hum's steps before this phrase.
     pub offset: usize,
+    /// The hum's steps to one of these: 1 unless the phrase is [coarse](Self::coarse).
+    pub stride: f32,
     /// Each step's pitch class.
     pub classes: Vec<u8>,
     /// How far each step's pitch stands for its note, from 0 to 1.
@@ -47,10 +49,29 @@ impl Phrase {
         let trace = Trace { origin: whole.origin, steps: steps[..sounding].to_vec(), cuts: Vec::new() };
         Self {
             offset: start,
+            stride: 1.0,
             classes: trace.steps.iter().map(|step| level_of(step.pitch) as u8).collect(),
             steadiness: (0..sounding).map(|at| steadiness(&trace.steps, at)).collect(),
             changes: changes(&trace, Sensitivity::USUAL),
             trace,
+        }
+    }
+
+    /// The phrase in steps twice as long, each the steadier of two.
+    pub fn coarse(&self) -> Self {
+        let pairs = (0..self.len()).step_by(2).map(|first| [first, (first + 1).min(self.len() - 1)]);
+        let steadier = |[a, b]: [usize; 2]| if self.steadiness[b] > self.steadiness[a] { b } else { a };
+        let steps = pairs.clone().map(|pair| {
+            let [first, second] = pair.map(|at| self.steps()[at].onset);
+            Step { onset: first.max(second), ..self.steps()[steadier(pair)] }
+        });
+        Self {
+            trace: Trace { origin: self.trace.origin, steps: steps.collect(), cuts: Vec::new() },
+            offset: self.offset,
+            stride: 2.0 * self.stride,
+            classes: pairs.clone().map(|pair| self.classes[steadier(pair)]).collect(),
+            steadiness: pairs.map(|pair| self.steadiness[steadier(pair)]).collect(),
+            changes: self.changes.iter().map(|change| change / 2).collect(),
         }
     }
 

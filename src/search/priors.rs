@@ -41,6 +41,10 @@ impl Priors {
         }
     }
 
+    pub fn favour_song_start(&self) -> bool {
+        self.song_start > 0.0
+    }
+
     /// Lowers the cost of a passage at its song's start, which needs no look at the contour.
     pub fn discount(&self, passage: &mut Passage) {
         if is_song_start(passage.origin) {

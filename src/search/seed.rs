@@ -49,6 +49,9 @@ pub(super) fn passages(
             close.clear();
             dispatch!(level, simd => scan(simd, bucket, &window.segment.vector, nearest.worst, &mut close));
             for &(row, distance) in &close {
+                if distance > nearest.worst {
+                    continue;
+                }
                 let (line, span, key) = bucket.place(row);
                 let passage = passage(window, first_line + line, span, key, distance);
                 if PACES.contains(&passage.pace) && view.is_live(passage.line) {
@@ -100,36 +103,39 @@ fn padded(bytes: &[u8]) -> [u8; LANES] {
 /// One window's nearest postings. What it ends with does not depend on the order they came in.
 struct Nearest {
     wanted: usize,
+    /// The least distance within which there are `wanted` postings, as far as is known.
     worst: u8,
+    /// The number of postings at each distance, and at all up to `worst` together.
+    counts: [u32; 256],
+    within: usize,
     passages: Vec<Passage>,
-    trim_at: usize,
 }
 
 impl Nearest {
     fn new(wanted: usize) -> Self {
-        Self { wanted, worst: WORST_DISTANCE, passages: Vec::new(), trim_at: 2 * wanted }
+        Self {
+            wanted,
+            worst: WORST_DISTANCE,
+            counts: [0; 256],
+            within: 0,
+            passages: Vec::with_capacity(4 * wanted),
+        }
     }
 
+    /// Takes a passage that costs at most `worst`.
     fn push(&mut self, passage: Passage) {
+        self.counts[passage.cost as usize] += 1;
+        self.within += 1;
         self.passages.push(passage);
-        if self.passages.len() >= self.trim_at {
-            self.trim();
-            self.trim_at = 2 * self.passages.len();
+        while self.within - self.counts[usize::from(self.worst)] as usize >= self.wanted {
+            self.within -= self.counts[usize::from(self.worst)] as usize;
+            self.worst -= 1;
         }
     }
 
-    /// Keeps the wanted number and whatever ties with the last of them.
-    fn trim(&mut self) {
-        if self.passages.len() > self.wanted {
-            let worst =
-                self.passages.select_nth_unstable_by_key(self.wanted - 1, |passage| passage.cost).1.cost;
-            self.passages.retain(|passage| passage.cost <= worst);
-            self.worst = worst as u8;
-        }
-    }
-
+    /// The wanted number, and within reason whatever ties with the last of them.
     fn finish(mut self, view: &View) -> Vec<Passage> {
-        self.trim();
+        self.passages.retain(|passage| passage.cost <= self.worst.into());
         let most = 4 * self.wanted;
         if self.passages.len() > most {
             self.passages.sort_by_cached_key(|passage| {

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::budget::Budget;
 use super::confidence::Verdict;
 pub use super::confidence::{SIGNS, Signs};
-pub use super::evidence::MEASURES;
+pub use super::evidence::measures;
 use super::look::{Candidate, Look};
 use super::passage::PACES;
 use super::passage::Passage;
@@ -25,10 +25,12 @@ use crate::store::View;
 pub struct Studied {
     /// Whether it is the song that was hummed.
     pub right: bool,
-    /// Its value for each of [`MEASURES`].
+    /// Its value for each of the [`measures`].
     pub evidence: Vec<f32>,
     /// The log odds that the priors added.
     pub prior: f32,
+    /// Whether it follows on from a neighbouring phrase.
+    pub carried: bool,
 }
 
 /// How one search went.
@@ -62,8 +64,9 @@ pub fn study(
     let others = standings(view, &looks, |candidate| !is_right(candidate.melody));
     let studied = |candidate: &Candidate| Studied {
         right: is_right(candidate.melody),
-        evidence: candidate.evidence.to_vec(),
+        evidence: candidate.evidence.0.clone(),
         prior: candidate.prior,
+        carried: candidate.carried,
     };
     Ok(Study {
         reached: [

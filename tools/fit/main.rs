@@ -9,7 +9,7 @@ use std::time::Instant;
 use clap::Parser;
 use qbhdb::eval::{Case, Latency, read_truth};
 use qbhdb::index::{DIMS, IndexParams, Posting, Shape};
-use qbhdb::search::study::{MEASURES, SIGNS, Study, study};
+use qbhdb::search::study::{SIGNS, Study, measures, study};
 use qbhdb::store::{Database, View};
 use qbhdb::{Hum, QueryOptions};
 use rayon::prelude::*;
@@ -57,7 +57,7 @@ fn main() -> Outcome {
     }
     let params = IndexParams::unfitted(&args.shape);
     if args.shape.is_empty() {
-        writeln!(out, "{}", json!({"measures": MEASURES[..], "signs": SIGNS}))?;
+        writeln!(out, "{}", json!({"measures": measures().collect::<Vec<_>>(), "signs": SIGNS}))?;
     } else {
         let lines = (0..view.line_count()).step_by(view.line_count().div_ceil(SAMPLED_LINES) as usize);
         let vectors: Vec<_> =
@@ -132,7 +132,7 @@ fn search<'a>(
         writeln!(
             out,
             "{}",
-            json!({"set": truth, "query": case.query, "song": case.song, "study": result.as_ref().map(|result| &result.0)})
+            json!({"set": truth, "query": case.query, "song": case.song, "pitch": std::env::var("PITCH").ok().and_then(|_| Hum::from_file(&case.query).ok().map(|h| h.line.pitch)), "study": result.as_ref().map(|result| &result.0)})
         )?;
     }
     let mean = |value: &dyn Fn(&Study) -> f64| {

@@ -23,7 +23,7 @@ Array = NDArray[Any]
 Loss = Callable[[Array], tuple[float, Array]]
 
 FOLDS = 4
-CANDIDATES = 32
+CANDIDATES = 48
 CONFIDENT = 0.85
 # The share of hums whose song is taken to be missing from the database.
 MISSING_SHARE = 0.25
@@ -136,7 +136,7 @@ def fit_ranker(names: list[str], rows: list[Any], args: argparse.Namespace) -> N
     everything = np.ones(len(owner), bool)
     network = fit(everything)
     # A softmax leaves the level open; put the median weakest candidate at zero.
-    network.biases[0] -= np.median(np.sort(score(network, everything), axis=1)[:, CANDIDATES // 2])
+    network.biases[0] -= np.median(np.sort(score(network, everything), axis=1)[:, -16])
     return network
 
 

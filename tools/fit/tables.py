@@ -25,6 +25,7 @@ def fit_table(shape: Any, songs: Matrix, hummed: Matrix, written: Matrix) -> dic
     _, directions = scipy.linalg.eigh(np.cov(songs.T), np.cov((hummed - written).T) + ridge)
     directions = directions.T[::-1]
     weights = np.round(directions / np.abs(directions).max(axis=1, keepdims=True) * WEIGHT_SCALE)
+    weights = weights[(written @ weights.T).std(axis=0) > WEIGHT_SCALE / 2]
 
     axes: list[dict[str, Any]] = []
     widths = []
