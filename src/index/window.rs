@@ -17,6 +17,7 @@ const FINE_COST: f32 = 0.4;
 const FINE_INTERVAL: f32 = 0.45;
 const COARSE_COST: f32 = 3.0;
 const COARSE_INTERVAL: f32 = 0.9;
+const MASK: u32 = 65535;
 const SLACK: usize = 2;
 const FIRST_WEIGHT: f32 = 1.0;
 
@@ -42,7 +43,9 @@ impl IndexParams {
         for (sensitivity, reading_weight) in readings {
             let outline =
                 Outline::new(levels.clone(), changes(hum, sensitivity), |step| hum.steps[step].voiced);
-            for (table, shape) in (0..).zip(self.tables.iter().map(|table| table.shape)) {
+            for (table, shape) in
+                (0..).zip(self.tables.iter().map(|table| table.shape)).filter(|t| MASK >> t.0 & 1 == 1)
+            {
                 for (notes, weight) in note_counts(shape, outline.notes()) {
                     windows.extend((0..=outline.notes() - notes).map(|first| Window {
                         table,

@@ -1,7 +1,7 @@
 //! Aligns a phrase with passages, or with whole lines, by [`dtw`](super::dtw).
 
 use super::Work;
-use super::dtw::{LANES, Placing, Reach, Warper};
+use super::dtw::{Key, LANES, Placing, Reach, Warper};
 use super::passage::{PACES, Passage};
 use super::phrase::Phrase;
 use crate::Result;
@@ -15,6 +15,7 @@ const STEPS_PER_SLACK: usize = 16;
 /// When whole lines are aligned, a lane is this many times as long as the phrase.
 const SWEEP_PHRASES: usize = 8;
 
+const SWEEP_STEADY: u8 = 0;
 /// A passage with the line's step for each step of the phrase.
 pub(super) struct Alignment {
     pub passage: Passage,
@@ -26,10 +27,11 @@ pub(super) fn near(
     view: &View,
     phrase: &Phrase,
     passages: &[Passage],
+    key: Key,
     work: &mut Work,
 ) -> Result<Vec<Alignment>> {
     let slack = LEAST_SLACK + phrase.len() / STEPS_PER_SLACK;
-    let mut warper = Warper::new(phrase, Reach::Band { width: 2 * slack + 1 });
+    let mut warper = Warper::new(phrase, Reach::Band { width: 2 * slack + 1 }, key);
     let columns = 0..warper.columns();
     let placing = |passage: &Passage, contour: Contour<'_>| {
         Placing::new(contour, f64::from(passage.at(-(slack as f32))) + 0.5, passage.pace)
@@ -70,7 +72,11 @@ pub(super) fn anywhere(
 ) -> Result<Vec<Passage>> {
     let pace = pace * phrase.stride;
     let width = SWEEP_PHRASES * phrase.len();
-    let mut warper = Warper::new(phrase, Reach::Anywhere { columns: width });
+    let mut warper = Warper::new(
+        phrase,
+        Reach::Anywhere { columns: width },
+        if SWEEP_STEADY > 0 { Key::Steady } else { Key::Drifting },
+    );
     let overlap = 3 * phrase.len() / 2;
     let mut passages = Vec::new();
     let mut strips = Vec::new();

@@ -19,7 +19,7 @@ pub(super) fn second_look() -> f32 {
 /// The fewest passages that are measured and ranked.
 const LEAST_EXAMINED: usize = 32;
 
-const EXAMINED_POWER: f32 = 0.6;
+const EXAMINED_POWER: f32 = 2.3;
 
 /// The limits of one look for one phrase.
 #[derive(Debug, Clone, Copy)]

@@ -34,13 +34,32 @@ const ONSET_REACH: u16 = 3;
 const START_COST: u16 = 40;
 /// The key follows an error of at most this many levels,
 const WORST_DRIFT: i16 = 24;
-/// or this many until it has heard `SURE_KEY` steady steps,
+/// or this many until it has heard `SURE_KEY` steady steps.
 const WORST_EARLY_DRIFT: i16 = 96;
 const SURE_KEY: f32 = 8.0;
-/// and moves by one part in two to this power of it.
-const DRIFT_SHIFT: u32 = 3;
 /// A step less steady than this says nothing of the key.
 const KEY_STEADINESS: f32 = 0.3;
+
+/// How fast a path's key follows the hum.
+#[derive(Clone, Copy)]
+pub(super) enum Key {
+    /// Within a note or two, which forgives a singer's wrong intervals.
+    Drifting,
+    /// Over seconds, which does not follow the errors of an extracted melody.
+    Steady,
+}
+
+impl Key {
+    /// The key moves by one part in two to this power of each error.
+    fn shift(self) -> u32 {
+        match self {
+            Self::Drifting => DRIFT_SHIFT,
+            Self::Steady => STEADY_SHIFT,
+        }
+    }
+}
+const DRIFT_SHIFT: u32 = 3;
+const STEADY_SHIFT: u32 = 6;
 
 type Lanes = [u16; LANES];
 /// Columns before the song's first, which no path can be in.
@@ -113,13 +132,13 @@ pub(super) struct Warper {
 }
 
 impl Warper {
-    pub fn new(phrase: &Phrase, reach: Reach) -> Self {
+    pub fn new(phrase: &Phrase, reach: Reach, key: Key) -> Self {
         let (width, columns, evidence) = match reach {
-            Reach::Band { width } => (width, phrase.len() + width, SURE_KEY),
+            Reach::Band { width } => (width, phrase.len() + width, SURE_KEY.max((1 << key.shift()) as f32)),
             Reach::Anywhere { columns } => (columns, columns, 1.0),
         };
         Self {
-            rows: rows(phrase, evidence),
+            rows: rows(phrase, key, evidence),
             reach,
             columns: vec![Column::BLANK; WALL + columns],
             keys: [0; LANES],
@@ -202,7 +221,7 @@ impl Reach {
 }
 
 /// `evidence` is the number of steady steps that the key is worth at the start.
-fn rows(phrase: &Phrase, mut evidence: f32) -> Vec<Row> {
+fn rows(phrase: &Phrase, key: Key, mut evidence: f32) -> Vec<Row> {
     let steps = phrase.steps().iter().zip(&phrase.classes).zip(&phrase.steadiness);
     let rows = steps.map(|((step, &class), &steadiness)| {
         evidence += steadiness;
@@ -215,7 +234,7 @@ fn rows(phrase: &Phrase, mut evidence: f32) -> Vec<Row> {
             advance_cost: 0,
             skip_cost: SKIP_COST,
             worst_drift: if steadiness > KEY_STEADINESS { worst_drift << 8 } else { 0 },
-            drift_shift: (evidence.log2() as u32).min(DRIFT_SHIFT),
+            drift_shift: (evidence.log2() as u32).min(key.shift()),
         };
         let resting =
             Row { weight: REST_WEIGHT, stay_cost: REST_WARP_COST, skip_cost: REST_WARP_COST, ..sounding };

@@ -6,6 +6,7 @@ use rayon::prelude::*;
 
 use super::align::{self, Alignment};
 use super::budget::Budget;
+use super::dtw::Key;
 use super::evidence::Evidence;
 use super::model::RANKER;
 use super::passage::{Passage, cheapest};
@@ -13,6 +14,7 @@ use super::phrase::Phrase;
 use super::priors::Priors;
 use super::{Work, extend, seed};
 use crate::Result;
+use crate::melody::Origin;
 use crate::store::View;
 
 /// The most passages of one line that are aligned.
@@ -28,7 +30,8 @@ const SKIM_SLOW: f32 = 0.8;
 const SKIM_FAST: f32 = 1.35;
 const SKIM_PACES: usize = 2;
 /// The log odds that a phrase gains by following on from its neighbour in the song.
-const CARRIED_ODDS: f32 = 6.0;
+const CARRIED_ODDS: f32 = 4.0;
+const TRACKED_STEADY: u8 = 1;
 
 /// A passage that was measured.
 pub(super) struct Candidate {
@@ -149,7 +152,9 @@ impl<'a> Look<'a> {
     }
 
     fn align(&mut self, passages: &[Passage]) -> Result<()> {
-        for Alignment { mut passage, .. } in align::near(self.view, self.phrase, passages, &mut self.work)? {
+        for Alignment { mut passage, .. } in
+            align::near(self.view, self.phrase, passages, Key::Drifting, &mut self.work)?
+        {
             self.priors.discount(&mut passage);
             self.aligned.push(passage);
         }
@@ -182,16 +187,20 @@ impl<'a> Look<'a> {
 
     /// Measures and ranks the [`continuations`](Self::continuations) of a neighbour.
     pub fn carry_on(&mut self, passages: &[Passage]) -> Result<()> {
-        let aligned = align::near(self.view, self.phrase, passages, &mut self.work)?;
+        let aligned = align::near(self.view, self.phrase, passages, Key::Drifting, &mut self.work)?;
         self.measure(&aligned.iter().map(|alignment| alignment.passage).collect::<Vec<_>>(), true)
     }
 
     /// Aligns `passages` again at their refitted tempo and key, and ranks them among the candidates.
     fn measure(&mut self, passages: &[Passage], carried: bool) -> Result<()> {
         let view = self.view;
-        for alignment in align::near(view, self.phrase, passages, &mut Work::default())? {
-            let contour = view.contour(alignment.passage.line)?;
-            let evidence = Evidence::of(self.phrase, contour, &alignment);
+        let align = |key: Key| align::near(view, self.phrase, passages, key, &mut Work::default());
+        for (drifting, steady) in align(Key::Drifting)?.into_iter().zip(align(Key::Steady)?) {
+            let contour = view.contour(steady.passage.line)?;
+            let costs = [drifting.passage.cost, steady.passage.cost];
+            let alignment =
+                if contour.origin() == Origin::Tracked && TRACKED_STEADY > 0 { steady } else { drifting };
+            let evidence = Evidence::of(self.phrase, contour, &alignment, costs);
             let prior = self.priors.odds(contour, alignment.path[0]);
             let melody = view.melody_of(alignment.passage.line);
             let score = RANKER.apply(&evidence.0) + prior + CARRIED_ODDS * f32::from(carried);
@@ -205,6 +214,9 @@ impl<'a> Look<'a> {
     }
 }
 
+/// Where a sweep cuts a line depends on the lines before it, so they come in an order of their content.
 fn live_lines(view: &View) -> Vec<u32> {
-    (0..view.line_count()).filter(|&line| view.is_live(line)).collect()
+    let mut lines: Vec<u32> = (0..view.line_count()).filter(|&line| view.is_live(line)).collect();
+    lines.sort_by_cached_key(|&line| view.line_checksum(line));
+    lines
 }

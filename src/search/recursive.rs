@@ -38,6 +38,11 @@ fn halve(hum: &[u8], song: &[u8], span: Range<f32>, totals: &mut [u32]) {
     halve(back, song, cut..span.end, deeper);
 }
 
+/// The error in levels between two pitch classes.
+pub(super) fn error(a: u8, b: u8) -> u32 {
+    (a.wrapping_sub(b) as i8).unsigned_abs().min(WORST_ERROR).into()
+}
+
 /// The error of `hum` stretched evenly over `span`.
 fn stretched(hum: &[u8], song: &[u8], span: &Range<f32>) -> u32 {
     const ONE: f32 = 65536.0;
@@ -46,7 +51,7 @@ fn stretched(hum: &[u8], song: &[u8], span: &Range<f32>) -> u32 {
     let errors = hum.iter().map(|class| {
         let heard = song[(position >> 16).min(song.len() - 1)];
         position += stride;
-        u32::from((class.wrapping_sub(heard) as i8).unsigned_abs().min(WORST_ERROR))
+        error(*class, heard)
     });
     errors.sum()
 }

@@ -15,6 +15,7 @@ const LANES: usize = 64;
 const WORST_VALUE: u8 = 16;
 /// No posting further than this is a hit.
 const WORST_DISTANCE: u8 = 110;
+const DEEPER: i32 = 0;
 const HIT_POWER: f32 = 0.5;
 
 /// Passages from the postings nearest to the phrase: about `hits` of them, out of `probes` cells.
@@ -27,7 +28,7 @@ pub(super) fn passages(
 ) -> Result<Vec<Passage>> {
     let params = view.params();
     let windows = params.windows(&phrase.trace);
-    let depth = params.bucket_depth(view.live_postings());
+    let depth = params.bucket_depth(view.live_postings()).saturating_add_signed(DEEPER);
     let mut probes: Vec<Probe> = Probes::new(params, &windows, depth).take(probes).collect();
     probes.sort_unstable();
     let by_cell: Vec<&[Probe]> = probes.chunk_by(|a, b| a.cell == b.cell).collect();

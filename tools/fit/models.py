@@ -59,7 +59,9 @@ def train(inputs: Array, loss: Loss, hidden: int, decay: float) -> Network:
     mean, scale = inputs.mean(axis=0), inputs.std(axis=0) + 1e-6
     standard = ((inputs - mean) / scale).astype(np.float32)
     width, units = inputs.shape[1], hidden + 1
-    decays = np.concatenate([np.tile([decay / 4] + [decay] * hidden, width), np.zeros(units), [decay] * hidden])
+    decays = np.concatenate(
+        [np.tile([decay / 4] + [decay] * hidden, width), np.zeros(units), [decay] * hidden]
+    )
 
     def unpack(flat: Array) -> Network:
         weights, biases, gains = np.split(flat.astype(np.float32), [width * units, (width + 1) * units])
@@ -76,13 +78,15 @@ def train(inputs: Array, loss: Loss, hidden: int, decay: float) -> Network:
         return value + float(decays @ flat**2), gradient + 2 * decays * flat
 
     start = np.random.default_rng(0).normal(0, 0.1, len(decays))
-    best = unpack(scipy.optimize.minimize(objective, start, jac=True, method="L-BFGS-B", options={"maxiter": 150}).x)
+    best = unpack(
+        scipy.optimize.minimize(objective, start, jac=True, method="L-BFGS-B", options={"maxiter": 150}).x
+    )
     weights = best.weights / scale[:, None]
     return Network(weights, best.biases - mean @ weights, best.gains)
 
 
 def folds(rows: list[Any], by: str) -> Array:
-    def group(row: Any) -> str:
+    def group(row: dict[str, Any]) -> str:
         query = Path(row["query"])
         singer = query.stem.split("_")[0] if query.parent.name == "queries" else str(query.parent.parts[-2:])
         return singer if by == "singer" else str(row["song"])
@@ -90,9 +94,21 @@ def folds(rows: list[Any], by: str) -> Array:
     return np.array([zlib.crc32(group(row).encode()) % FOLDS for row in rows])
 
 
+def set_weights(rows: list[Any]) -> Array:
+    """A set of queries counts by the square root of its size, so that the largest does not rule."""
+    _, sets, sizes = np.unique([row["set"] for row in rows], return_inverse=True, return_counts=True)
+    weights: Array = sizes[sets] ** -0.5
+    return weights / float(weights.mean())
+
+
 def fit_ranker(names: list[str], rows: list[Any], args: argparse.Namespace) -> Network:
     """Maximises the right candidate's share of a softmax over each phrase's best candidates."""
-    phrases = [(at, found[:CANDIDATES]) for at, row in enumerate(rows) if row["study"] for found in row["study"]["phrases"]]
+    phrases = [
+        (at, found[:CANDIDATES])
+        for at, row in enumerate(rows)
+        if row["study"]
+        for found in row["study"]["phrases"]
+    ]
     phrases = [(at, found) for at, found in phrases if any(candidate["right"] for candidate in found)]
     owner = np.array([at for at, _ in phrases])
     inputs = np.zeros((len(phrases), CANDIDATES, len(names)))
@@ -103,21 +119,24 @@ def fit_ranker(names: list[str], rows: list[Any], args: argparse.Namespace) -> N
         right[at, : len(found)] = [candidate["right"] for candidate in found]
         priors[at, : len(found)] = [candidate["prior"] for candidate in found]
     inputs[:, :, [name in args.without for name in names]] = 0
+    weights = set_weights(rows)[owner, None]
 
     def fit(chosen: Array) -> Network:
-        absent, wanted = np.isinf(priors[chosen]), right[chosen]
+        absent, wanted, weight = np.isinf(priors[chosen]), right[chosen], weights[chosen]
 
         def loss(outputs: Array) -> tuple[float, Array]:
             shares = scipy.special.softmax(np.where(absent, -np.inf, outputs.reshape(absent.shape)), axis=1)
             # The floor keeps a hum of the wrong song from pulling on the weights.
             share = (shares * wanted).sum(axis=1, keepdims=True)
-            slopes = shares * (share - wanted) / (share + 2e-3)
-            return float(-np.log(share + 2e-3).sum()), slopes.ravel()
+            slopes = weight * shares * (share - wanted) / (share + 2e-3)
+            return float(-(weight * np.log(share + 2e-3)).sum()), slopes.ravel()
 
         return train(inputs[chosen].reshape(-1, len(names)), loss, args.hidden, args.decay)
 
     def score(network: Network, chosen: Array) -> Array:
-        scores: Array = network.apply(inputs[chosen].reshape(-1, len(names))).reshape(-1, CANDIDATES) + priors[chosen]
+        scores: Array = (
+            network.apply(inputs[chosen].reshape(-1, len(names))).reshape(-1, CANDIDATES) + priors[chosen]
+        )
         return scores
 
     for by in args.by:
@@ -128,7 +147,9 @@ def fit_ranker(names: list[str], rows: list[Any], args: argparse.Namespace) -> N
             ranks[fold == held] = 1 + (scores > best).sum(axis=1)
         for name in sorted({row["set"] for row in rows}):
             inside = np.array([row["set"] == name for row in rows])
-            count = sum(len(row["study"]["phrases"]) if row["study"] else 1 for row in rows if row["set"] == name)
+            count = sum(
+                len(row["study"]["phrases"]) if row["study"] else 1 for row in rows if row["set"] == name
+            )
             found = ranks[inside[owner]]
             figures = f"MRR {(1 / found).sum() / count:.4f}, top-10 {(found <= 10).sum() / count:.4f}"
             print(f"{name}, {count} phrases, by {by}: {figures}", file=sys.stderr)
@@ -146,12 +167,14 @@ def fit_judge(rows: list[Any], args: argparse.Namespace) -> Network:
     inputs = np.array([row["study"][key] for key in ("signs", "signs_without") for row in rows])
     right = np.array([row["study"]["rank"] == 1 for row in rows] + [False] * len(rows))
     present = np.arange(len(inputs)) < len(rows)
-    weights = np.where(present, 1 - MISSING_SHARE, MISSING_SHARE)
+    weights = np.where(present, 1 - MISSING_SHARE, MISSING_SHARE) * np.tile(set_weights(rows), 2)
 
     def fit(chosen: Array) -> Network:
         def loss(odds: Array) -> tuple[float, Array]:
             surprise = np.logaddexp(0, odds) - right[chosen] * odds
-            return float(weights[chosen] @ surprise), weights[chosen] * (scipy.special.expit(odds) - right[chosen])
+            return float(weights[chosen] @ surprise), weights[chosen] * (
+                scipy.special.expit(odds) - right[chosen]
+            )
 
         return train(inputs[chosen], loss, args.hidden, args.decay)
 

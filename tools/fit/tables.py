@@ -19,7 +19,7 @@ FURTHEST_PAIR = 60
 LOGISTIC_SCALE = 1 / (2 * np.log(2))
 
 
-def fit_table(shape: Any, songs: Matrix, hummed: Matrix, written: Matrix) -> dict[str, Any]:
+def fit_table(shape: dict[str, int], songs: Matrix, hummed: Matrix, written: Matrix) -> dict[str, Any]:
     """Projects on the directions where melodies differ most, against how much singers err."""
     ridge = 0.3 * np.eye(songs.shape[1])
     _, directions = scipy.linalg.eigh(np.cov(songs.T), np.cov((hummed - written).T) + ridge)

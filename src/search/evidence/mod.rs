@@ -36,15 +36,22 @@ struct Overlaid<'a> {
     path: &'a [usize],
     /// Semitones by which each row is sharp, octaves aside.
     errors: Vec<f32>,
+    costs: [u32; 2],
 }
 
 impl Evidence {
-    pub fn of(phrase: &Phrase, contour: Contour<'_>, Alignment { passage, path }: &Alignment) -> Self {
+    /// `costs` are those of DTW in a drifting key and in a steady one.
+    pub fn of(
+        phrase: &Phrase,
+        contour: Contour<'_>,
+        Alignment { passage, path }: &Alignment,
+        costs: [u32; 2],
+    ) -> Self {
         let errors = phrase.classes.iter().zip(path).map(|(class, &step)| {
             let levels = class.wrapping_sub(passage.key).wrapping_sub(contour.classes()[step]);
             f32::from(levels as i8) / LEVELS_PER_SEMITONE
         });
-        let overlaid = Overlaid { phrase, contour, passage, path, errors: errors.collect() };
+        let overlaid = Overlaid { phrase, contour, passage, path, errors: errors.collect(), costs };
         let circumstances: [f32; CIRCUMSTANCES.len()] = [
             f32::from(contour.origin() == Origin::Tracked),
             f32::from(contour.rank() > 0),

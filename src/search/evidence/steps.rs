@@ -4,8 +4,11 @@ use super::{Overlaid, WORST_ERROR, ln, mean, share};
 use crate::contour::{LEVELS_PER_SEMITONE, MARGIN, VOICED};
 use crate::search::recursive;
 
-pub(super) const NAMES: [&str; 15] = [
+pub(super) const NAMES: [&str; 18] = [
     "dtw",
+    "dtw_in_one_key",
+    "chance_error",
+    "likeness",
     "step_error",
     "stretched",
     "recursive_1",
@@ -28,7 +31,7 @@ const KEY_ROWS: usize = 16;
 const KEY_PULL: f32 = 1.5;
 
 pub(super) fn measure(overlaid: &Overlaid<'_>) -> [f32; NAMES.len()] {
-    let &Overlaid { phrase, contour, passage, path, ref errors } = overlaid;
+    let &Overlaid { phrase, contour, passage, path, ref errors, costs } = overlaid;
     let rows = path.len();
     let in_key: Vec<u8> = phrase.classes.iter().map(|class| class.wrapping_sub(passage.key)).collect();
     let song = &contour.classes()[overlaid.span()];
@@ -49,7 +52,10 @@ pub(super) fn measure(overlaid: &Overlaid<'_>) -> [f32; NAMES.len()] {
     let strays = path.iter().enumerate().map(|(row, &step)| (step as f32 - passage.at(row as f32)).abs());
 
     [
-        ln(passage.cost as f32 / rows as f32 / 64.0),
+        ln(costs[0] as f32 / rows as f32 / 64.0),
+        ln(costs[1] as f32 / rows as f32 / 64.0),
+        ln(chance_error(&in_key, overlaid)),
+        likeness(overlaid, &both_sound),
         ln(mean(errors.iter().map(|error| error.abs().min(WORST_ERROR)).zip(steady()))),
         stretch[0],
         stretch[1],
@@ -78,6 +84,29 @@ fn local_errors(errors: &[f32], weights: &[f32]) -> Vec<f32> {
         (last.0 - first.0) / (last.1 - first.1 + 1.0)
     };
     errors.iter().enumerate().map(|(row, error)| (error - key_at(row)).abs()).collect()
+}
+
+/// The error when the hum is out of step. A passage that would fit it anyhow proves little.
+fn chance_error(in_key: &[u8], Overlaid { contour, path, .. }: &Overlaid<'_>) -> f32 {
+    const SHIFTS: usize = 6;
+    let song: Vec<u8> = path.iter().chain(*path).map(|&step| contour.classes()[step]).collect();
+    let shifted = (1..SHIFTS).map(|shift| &song[shift * path.len() / SHIFTS..]);
+    let total: u32 =
+        shifted.map(|song| in_key.iter().zip(song).map(|(&a, &b)| recursive::error(a, b)).sum::<u32>()).sum();
+    total as f32 / ((SHIFTS - 1) * path.len()) as f32 / LEVELS_PER_SEMITONE
+}
+
+/// The log of the share of the hum's variance that the song does not explain.
+fn likeness(Overlaid { phrase, errors, .. }: &Overlaid<'_>, weights: &[f32]) -> f32 {
+    let over_rows = |value: &dyn Fn(f32, f32) -> f32| {
+        let pairs = phrase.steps().iter().zip(errors).map(|(hum, error)| value(hum.pitch, hum.pitch - error));
+        mean(pairs.zip(weights.iter().copied()))
+    };
+    let (hum_mean, song_mean) = (over_rows(&|hum, _| hum), over_rows(&|_, song| song));
+    let shared = over_rows(&|hum, song| (hum - hum_mean) * (song - song_mean)).max(0.0);
+    let variances =
+        over_rows(&|hum, _| (hum - hum_mean).powi(2)) * over_rows(&|_, song| (song - song_mean).powi(2));
+    ln((1.0 - shared * shared / (variances + 1e-3)).max(0.0))
 }
 
 /// The share of the hum that fits only because the other measures ignore octaves.
