@@ -35,7 +35,6 @@ use crate::melody::Line;
 use crate::store::View;
 use budget::{Budget, second_look};
 use confidence::Verdict;
-use budget::{Budget, second_look};
 use look::Look;
 use phrase::Phrase;
 use priors::Priors;
