@@ -1,12 +1,12 @@
 //! The distance between two pitch vectors: the best shift, transposition and scale, then recursive
-//! alignment, which gives each half of the query a scale of its own.
+//! alignment, which gives each half of the query a scale and a small shift of its own.
 //!
 //! A query is a few runs of one note, so its product with a song takes one step for each run, given the
 //! song's running sums. The shifts lie in vector lanes.
 
 use std::ops::Range;
 
-use fearless_simd::{Level, Simd, dispatch};
+use fearless_simd::{Level, dispatch, f32x16, i32x16, prelude::*};
 use fearless_simd_macros::simd;
 
 use super::vectors::VECTOR_FRAMES;
@@ -19,10 +19,12 @@ const WIDEST_TRANSPOSITION: f32 = 5.0;
 const SCALES: [f32; 8] = [0.7, 0.8, 0.9, 1.0, 1.1, 1.2, 1.3, 1.4];
 /// The paper's r: how many times the query is halved.
 const DEPTH: usize = 2;
+/// The most frames by which a half is shifted.
+const HALF_SHIFT: usize = 7;
 
-const LANES: usize = (2 * WIDEST_SHIFT + 1).next_power_of_two();
+const LANES: usize = 16;
 /// How far an alignment may read past a song's last note.
-const OVERHANG: usize = LANES + 2 * VECTOR_FRAMES;
+const OVERHANG: usize = 3 * VECTOR_FRAMES;
 
 /// The running sums of a song's notes and of their squares, with its first and last notes held.
 /// They may wrap, since only differences are used.
@@ -75,28 +77,28 @@ impl Stretch {
         }
     }
 
-    /// For `N` places from `at`: the squared error, and the key in `keys` that makes it least.
+    /// For a place in each lane, from `at`: the squared error, and the key in `keys` that makes it least.
     #[inline(always)]
-    fn errors<const N: usize>(&self, song: &Sums, at: usize, keys: [f32; 2]) -> ([f32; N], [f32; N]) {
-        let mut products = [0_i32; N];
+    fn errors<S: Simd>(&self, simd: S, song: &Sums, at: usize, keys: [f32; 2]) -> [f32x16<S>; 2] {
+        let [notes, squares] =
+            [&song.notes[at..][..self.len + LANES], &song.squares[at..][..self.len + LANES]];
+        let mut product = i32x16::splat(simd, 0);
         for &(frame, fall) in &self.falls {
-            for (product, sum) in products.iter_mut().zip(&song.notes[at + frame..][..N]) {
-                *product = product.wrapping_add(sum.wrapping_mul(fall));
-            }
+            product += lanes(simd, notes, frame) * fall;
         }
-        let [notes, notes_end] = [at, at + self.len].map(|frame| &song.notes[frame..][..N]);
-        let [squares, squares_end] = [at, at + self.len].map(|frame| &song.squares[frame..][..N]);
-        let (mut errors, mut best_keys, len) = ([0.0; N], [0.0; N], self.len as f32);
-        for lane in 0..N {
-            let gap = (notes_end[lane].wrapping_sub(notes[lane]) - self.sum) as f32;
-            let error =
-                (squares_end[lane].wrapping_sub(squares[lane]) - 2 * products[lane] + self.squares) as f32;
-            let key = (gap / len).max(keys[0]).min(keys[1]);
-            errors[lane] = self.weight * (error - key * (2.0 * gap - key * len));
-            best_keys[lane] = key;
-        }
-        (errors, best_keys)
+        let gap: f32x16<S> = (lanes(simd, notes, self.len) - lanes(simd, notes, 0) - self.sum).to_float();
+        let error: f32x16<S> = (lanes(simd, squares, self.len) - lanes(simd, squares, 0) - product - product
+            + self.squares)
+            .to_float();
+        let len = self.len as f32;
+        let key = (gap * len.recip()).max(keys[0]).min(keys[1]);
+        [(error - key * (gap + gap - key * len)) * self.weight, key]
     }
+}
+
+#[inline(always)]
+fn lanes<S: Simd>(simd: S, sums: &[i32], first: usize) -> i32x16<S> {
+    i32x16::from_slice(simd, &sums[first..first + LANES])
 }
 
 /// A part of the query at every scale, with its halves.
@@ -112,23 +114,41 @@ impl Part {
         Self { stretches: SCALES.map(|scale| Stretch::new(notes, scale)), halves }
     }
 
-    /// Improves on `whole`, the error and end of this part at one scale from `at`, by scaling its halves apart.
-    fn refine(&self, song: &Sums, at: usize, key: f32, whole: (f32, usize)) -> (f32, usize) {
-        let Some(halves) = &self.halves else { return whole };
-        let halved = halves.iter().fold((0.0, at), |(total, at), half| {
-            let fits = half
-                .stretches
-                .iter()
-                .map(|stretch| (stretch.errors::<1>(song, at, [key; 2]).0[0], at + stretch.len));
-            let (error, end) = half.refine(song, at, key, fits.fold((f32::INFINITY, at), closer));
-            (total + error, end)
-        });
-        closer(whole, halved)
+    /// The least error over every scale, every key in `keys` and every start in `starts`.
+    #[inline(always)]
+    fn best_fit<S: Simd>(&self, simd: S, song: &Sums, starts: Range<usize>, keys: [f32; 2]) -> Fit {
+        let mut best = Fit { error: f32::INFINITY, frames: 0..0, key: 0.0 };
+        for first in starts.clone().step_by(LANES) {
+            let [mut least, mut best_keys] = [f32x16::splat(simd, f32::INFINITY); 2];
+            let mut lens = i32x16::splat(simd, 0);
+            for stretch in &self.stretches {
+                let [errors, keys] = stretch.errors(simd, song, first, keys);
+                let is_closer = errors.simd_lt(least);
+                least = is_closer.select(errors, least);
+                best_keys = is_closer.select(keys, best_keys);
+                lens = is_closer.select(i32x16::splat(simd, stretch.len as i32), lens);
+            }
+            let is_wanted = i32x16::from_fn(simd, |lane| lane as i32).simd_lt((starts.end - first) as i32);
+            let least = is_wanted.select(least, f32x16::splat(simd, f32::INFINITY));
+            let error = least.reduce_min();
+            if error < best.error {
+                let lane = least.simd_eq(error).to_bitmask().trailing_zeros() as usize;
+                best = Fit {
+                    error,
+                    frames: first + lane..first + lane + lens[lane] as usize,
+                    key: best_keys[lane],
+                };
+            }
+        }
+        best
     }
 }
 
-fn closer<T>(one: (f32, T), other: (f32, T)) -> (f32, T) {
-    if other.0 < one.0 { other } else { one }
+/// Where a part of the query lies in the song, and its squared error there.
+struct Fit {
+    error: f32,
+    frames: Range<usize>,
+    key: f32,
 }
 
 /// A query vector, ready to be aligned with many songs.
@@ -161,35 +181,35 @@ impl Aligner {
         let vector = &song.notes[start + WIDEST_SHIFT..];
         let key = vector[VECTOR_FRAMES].wrapping_sub(vector[0]) as f32 / VECTOR_FRAMES as f32 - self.mean;
         let keys = [key - WIDEST_TRANSPOSITION, key + WIDEST_TRANSPOSITION];
-        let (error, (frames, key)) =
-            dispatch!(self.level, simd => best_linear(simd, &self.whole, song, start, keys));
-        let (error, end) = self.whole.refine(song, frames.start, key, (error, frames.end));
+        let fit = dispatch!(self.level, simd => fit(simd, &self.whole, song, start, keys));
         let unpadded = |frame: usize| frame.saturating_sub(WIDEST_SHIFT);
-        ((error.max(0.0) / self.frames).sqrt(), unpadded(frames.start)..unpadded(end))
+        ((fit.error.max(0.0) / self.frames).sqrt(), unpadded(fit.frames.start)..unpadded(fit.frames.end))
     }
 }
 
-/// The least error over all shifts from `first` and all scales, with its frames and key.
 #[simd]
-fn best_linear<S: Simd>(
-    _: S,
-    query: &Part,
-    song: &Sums,
-    first: usize,
-    keys: [f32; 2],
-) -> (f32, (Range<usize>, f32)) {
-    let (mut least, mut lens, mut best_keys) = ([f32::INFINITY; LANES], [0_u32; LANES], [0.0; LANES]);
-    for stretch in &query.stretches {
-        let (errors, keys) = stretch.errors::<LANES>(song, first, keys);
-        for lane in 0..LANES {
-            let is_closer = errors[lane] < least[lane];
-            least[lane] = if is_closer { errors[lane] } else { least[lane] };
-            lens[lane] = if is_closer { stretch.len as u32 } else { lens[lane] };
-            best_keys[lane] = if is_closer { keys[lane] } else { best_keys[lane] };
-        }
+fn fit<S: Simd>(simd: S, query: &Part, song: &Sums, first: usize, keys: [f32; 2]) -> Fit {
+    refine(simd, query, song, query.best_fit(simd, song, first..first + 2 * WIDEST_SHIFT + 1, keys))
+}
+
+/// Improves on `whole`, the fit of `part` at one scale, by fitting one half and then the other after it.
+#[simd]
+fn refine<S: Simd>(simd: S, part: &Part, song: &Sums, whole: Fit) -> Fit {
+    let Some([front, back]) = part.halves.as_deref() else { return whole };
+    let front = fit_half(simd, front, song, whole.frames.start, whole.key);
+    let back = fit_half(simd, back, song, front.frames.end, whole.key);
+    let error = front.error + back.error;
+    if error < whole.error {
+        Fit { error, frames: front.frames.start..back.frames.end, ..whole }
+    } else {
+        whole
     }
-    let (error, lane) = least.into_iter().zip(0..=2 * WIDEST_SHIFT).fold((f32::INFINITY, 0), closer);
-    (error, (first + lane..first + lane + lens[lane] as usize, best_keys[lane]))
+}
+
+#[simd]
+fn fit_half<S: Simd>(simd: S, half: &Part, song: &Sums, at: usize, key: f32) -> Fit {
+    let starts = at.saturating_sub(HALF_SHIFT)..at + HALF_SHIFT + 1;
+    refine(simd, half, song, half.best_fit(simd, song, starts, [key; 2]))
 }
 
 #[cfg(test)]
@@ -213,7 +233,8 @@ mod tests {
         for (seed, scale) in (0..).zip(SCALES) {
             let (song, query) = (tune(seed), &tune(seed + 100)[..97]);
             let stretch = Stretch::new(query, scale);
-            let (errors, _) = stretch.errors::<LANES>(&Sums::new(&song), WIDEST_SHIFT, [1.5; 2]);
+            let sums = Sums::new(&song);
+            let errors = dispatch!(Level::new(), simd => stretch.errors(simd, &sums, WIDEST_SHIFT, [1.5; 2])[0].to_array());
             for (shift, error) in errors.into_iter().enumerate() {
                 let pairs = resampled(query, stretch.len).into_iter().zip(&song[shift..]);
                 let plain: f32 =
@@ -229,7 +250,7 @@ mod tests {
         let query: Vec<u8> = resampled(&song[57..201], VECTOR_FRAMES).iter().map(|note| note - 9).collect();
         let (distance, frames) = Aligner::new(&query).align(&Sums::new(&song), 40);
         assert!(distance < 1.2, "{distance}");
-        assert!(frames.start == 57 && frames.end.abs_diff(201) <= 2, "{frames:?}");
+        assert!(frames.start.abs_diff(57) <= 2 && frames.end.abs_diff(201) <= 2, "{frames:?}");
     }
 
     #[test]

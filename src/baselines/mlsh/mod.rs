@@ -21,7 +21,7 @@ use score::Tally;
 use vectors::{Tune, VECTOR_FRAMES};
 
 /// The curve of [`Trust`], set by how often the hums of MIR-QBSH were right at each ratio.
-const EVEN_RATIO: f32 = 0.91;
+const EVEN_RATIO: f32 = 0.89;
 const STEEPNESS: f32 = 14.0;
 /// A wrong song comes this close by luck, as a share of the hum's distance from a flat line.
 const CHANCE_SHARE: f32 = 0.55;

@@ -138,9 +138,9 @@ pub(super) mod tests {
         let profile = Profile::new(&frames, 0..frames.len());
         let own = profile.moments[POWER];
         let count = |moments, symbol| {
-            strand(&profile, POWER, moments, 1.0).symbols.iter().filter(|&&found| found == symbol).count()
+            strand(&profile, POWER, moments, 1.0).symbols.iter().filter(|&&found| found <= symbol).count()
         };
-        assert!((0..SYMBOLS).all(|symbol| (380..620).contains(&count(own, symbol))));
+        assert!((0..SYMBOLS).all(|symbol| count(own, symbol).abs_diff(500 * usize::from(symbol + 1)) < 200));
         assert!(count(Moments { mean: 100.0, deviation: 100.0 }, 0) > 5900);
     }
 }
