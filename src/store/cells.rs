@@ -14,7 +14,9 @@ use crate::index::{Bucket, Cell, POSTING_BYTES};
 /// How many cells are read between two looks at the page cache's misses.
 const CELLS_A_LOOK: usize = 32;
 /// The data is cold once it has missed more often than once in this many cells.
-const CELLS_A_MISS: usize = 8;
+const CELLS_A_MISS: usize = 16;
+/// Few enough that, where memory is short, the first is still there when the last has come.
+const CELLS_WARMED: usize = 768;
 /// How many reads wait for the disk at once. These threads sleep, so the cores do not limit them.
 const COLD_THREADS: usize = 16;
 
@@ -42,12 +44,13 @@ impl View {
     ) -> Result<Reads> {
         let (mut reads, mut first_line) = (Reads::default(), 0);
         for part in self.parts.iter().map(|part| &*part.files) {
-            let done = read(part, cells, true, &mut reads, |cell, bucket| visit(cell, bucket, first_line))?;
-            let rest = &cells[done..];
-            if !rest.is_empty() {
+            let mut done =
+                read(part, cells, true, &mut reads, |cell, bucket| visit(cell, bucket, first_line))?;
+            for ahead in cells[done..].chunks(CELLS_WARMED) {
                 reads.cold = true;
-                warm(part, rest);
-                read(part, rest, false, &mut reads, |cell, bucket| visit(done + cell, bucket, first_line))?;
+                warm(part, ahead);
+                read(part, ahead, false, &mut reads, |cell, bucket| visit(done + cell, bucket, first_line))?;
+                done += ahead.len();
             }
             first_line += part.entry.counts.lines as u32;
         }
