@@ -249,3 +249,21 @@ fn ctrl_c_keeps_the_finished_songs() {
     assert_eq!(child.wait().unwrap().code(), Some(130));
     assert_eq!(songs(&sandbox).len(), 1);
 }
+
+#[test]
+fn an_endless_stream_that_is_not_music_is_refused() {
+    let sandbox = Sandbox::new();
+    let zeros = File::open("/dev/zero").unwrap();
+    Run::of(sandbox.command(&["ingest", "-"]).stdin(zeros)).fails_with("stdin: not a recording");
+}
+
+#[test]
+fn a_database_keeps_its_method() {
+    let sandbox = two_songs();
+    sandbox.run(&["ingest", "--method", "mlsh", "songs"]).fails_with("created with the method native");
+    sandbox.ok(&["ingest", "--db", "other", "--method", "mlsh", "songs/a.mid"]);
+    sandbox.ok(&["ingest", "--db", "other", "songs"]);
+    assert_eq!(sandbox.ok(&["stats", "--json", "--db", "other"]).json()["method"], "mlsh");
+    sandbox.ok(&["verify", "--db", "other"]);
+    sandbox.run(&["ingest", "other"]).fails_with("its method is mlsh");
+}

@@ -27,7 +27,7 @@ pub use summary::{Notice, Problem, Summary};
 pub use titles::Titles;
 
 use crate::mix::Analyser;
-use crate::read::Song;
+use crate::read::{Format, HEAD_BYTES, Song};
 use crate::store::{View, Writer, is_database};
 use crate::{Error, Result};
 use examine::Source;
@@ -115,7 +115,11 @@ impl Writer {
         let suffix = Path::new(name).extension().map(|end| format!(".{}", end.display())).unwrap_or_default();
         let spool = tempfile::Builder::new().suffix(&suffix).tempfile();
         let mut spool = spool.map_err(Error::io(std::env::temp_dir()))?;
-        io::copy(&mut reader, &mut spool).map_err(Error::io(name))?;
+        let mut head = Vec::new();
+        reader.by_ref().take(HEAD_BYTES as u64).read_to_end(&mut head).map_err(Error::io(name))?;
+        // Enough to be refused by, if it is too much or no music.
+        let rest = Format::of(Path::new(name), &head).map_or(0, Format::byte_limit);
+        io::copy(&mut head.chain(reader.take(rest)), &mut spool).map_err(Error::io(name))?;
         Run::through(self, options, 1, |run| run.take([Ok(Source::Spooled(name, spool.path()))].into_iter()))
     }
 

@@ -124,8 +124,7 @@ impl View {
     }
 
     /// If these lines' contours are on disk and not in memory, has the system read them all at once. That
-    /// is judged by a few of them, so the call is cheap when they are in memory. Give it some hundreds at a
-    /// time: where memory is short, what is read far ahead is gone before it is used.
+    /// is judged by a few of them, so the call is cheap when they are in memory.
     pub fn prefetch_contours(&self, lines: impl ExactSizeIterator<Item = u32> + Clone) {
         let earlier_misses = page_cache::misses();
         // Damage is for the reader of the contour to report.
