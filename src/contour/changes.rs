@@ -21,10 +21,8 @@ pub(crate) struct Sensitivity {
 
 impl Sensitivity {
     /// The likeliest reading, which songs are indexed by.
-    pub const USUAL: Self = Self { cost: USUAL_COST, interval: USUAL_INTERVAL };
+    pub const USUAL: Self = Self { cost: 1.2, interval: 0.7 };
 }
-const USUAL_COST: f32 = 1.2;
-const USUAL_INTERVAL: f32 = 0.7;
 
 /// How far a step's pitch stands for its note, from 0 to 1.
 pub(crate) fn steadiness(steps: &[Step], at: usize) -> f32 {

@@ -12,6 +12,8 @@ const SHORTEST_SOUND: usize = 3;
 const OCTAVE_CONTEXT: usize = 48;
 /// A frame further than this many semitones from its context has slipped.
 const WIDEST_REACH: f32 = 9.5;
+/// The highest pitch whose octave a contour can store.
+const MAX_PITCH: f32 = 180.0;
 
 /// Steps of rest that were left out.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -91,8 +93,6 @@ impl Trace {
         }
     }
 }
-
-const MAX_PITCH: f32 = 180.0;
 
 fn drop_blips(pitch: &mut [f32]) {
     for sound in pitch.split_mut(|&pitch| pitch == 0.0).filter(|sound| sound.len() < SHORTEST_SOUND) {

@@ -139,10 +139,8 @@ fn likely_intervals(axis: &Axis, window: &Window, codes: &[u32]) -> impl Iterato
     let mut below = 0.0;
     codes.iter().enumerate().filter_map(move |(interval, &code)| {
         let top = axis.cuts.get((interval + 1) * stride - 1);
-        let up_to_top =
-            top.map_or(1.0, |&cut| 1.0 / (1.0 + ((expected - cut as f32) / (axis.spread * SPREAD)).exp()));
+        let up_to_top = top.map_or(1.0, |&cut| 1.0 / (1.0 + ((expected - cut as f32) / axis.spread).exp()));
         let chance = up_to_top - std::mem::replace(&mut below, up_to_top);
         (chance > LEAST_CHANCE).then(|| (surprise(chance), code))
     })
 }
-const SPREAD: f32 = 1.0;

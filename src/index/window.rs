@@ -7,19 +7,17 @@ use super::segment::{Outline, Segment};
 use super::{IndexParams, Shape};
 use crate::contour::{Sensitivity, Trace, changes, level_of};
 
-/// How much less likely a window is for each note that it has more than the table's segments,
+/// The ways to cut a hum into notes, each with how likely it is: as songs are cut, finer and coarser.
+const READINGS: [(Sensitivity, f32); 3] = [
+    (Sensitivity::USUAL, 1.0),
+    (Sensitivity { cost: 0.4, interval: 0.45 }, 0.5),
+    (Sensitivity { cost: 5.0, interval: 0.9 }, 0.5),
+];
+/// How likely a window is that has one note more than a timed table's segments, or one fewer.
 const EXTRA_NOTE: f32 = 0.3;
-/// and for each that it has fewer.
 const MISSED_NOTE: f32 = 0.4;
-const OTHER_READING: f32 = 0.5;
-const NOTES_WEIGHT: f32 = 1.5;
-const FINE_COST: f32 = 0.4;
-const FINE_INTERVAL: f32 = 0.45;
-const COARSE_COST: f32 = 3.0;
-const COARSE_INTERVAL: f32 = 0.9;
-const MASK: u32 = 65535;
-const SLACK: usize = 2;
-const FIRST_WEIGHT: f32 = 1.0;
+/// How likely a window of a table of notes is, against one of a timed table.
+const NOTES_WEIGHT: f32 = 1.2;
 
 /// A stretch of the hum, to look up in one table.
 #[derive(Debug, Clone, Copy)]
@@ -33,24 +31,17 @@ pub(crate) struct Window {
 impl IndexParams {
     /// The windows of a hum, for all tables.
     pub(crate) fn windows(&self, hum: &Trace) -> Vec<Window> {
-        let readings = [
-            (Sensitivity::USUAL, 1.0),
-            (Sensitivity { cost: FINE_COST, interval: FINE_INTERVAL }, OTHER_READING),
-            (Sensitivity { cost: COARSE_COST, interval: COARSE_INTERVAL }, OTHER_READING),
-        ];
         let levels: Vec<i32> = hum.steps.iter().map(|step| level_of(step.pitch).into()).collect();
         let mut windows = Vec::new();
-        for (sensitivity, reading_weight) in readings {
+        for (sensitivity, reading_weight) in READINGS {
             let outline =
                 Outline::new(levels.clone(), changes(hum, sensitivity), |step| hum.steps[step].voiced);
-            for (table, shape) in
-                (0..).zip(self.tables.iter().map(|table| table.shape)).filter(|t| MASK >> t.0 & 1 == 1)
-            {
+            for (table, shape) in (0..).zip(self.tables.iter().map(|table| table.shape)) {
                 for (notes, weight) in note_counts(shape, outline.notes()) {
                     windows.extend((0..=outline.notes() - notes).map(|first| Window {
                         table,
                         segment: shape.segment(&outline, first, notes),
-                        weight: reading_weight * weight * if first == 0 { FIRST_WEIGHT } else { 1.0 },
+                        weight: reading_weight * weight,
                     }));
                 }
             }
@@ -71,7 +62,7 @@ impl IndexParams {
 fn note_counts(shape: Shape, available: usize) -> impl Iterator<Item = (usize, f32)> {
     let wanted = shape.notes();
     let (slack, weight) = match shape {
-        Shape::Timed(_) => (SLACK, 1.0),
+        Shape::Timed(_) => (1, 1.0),
         Shape::Notes(_) => (0, NOTES_WEIGHT),
     };
     (wanted.saturating_sub(slack).min(available).max(1)..=(wanted + slack).min(available)).map(move |notes| {

@@ -15,7 +15,6 @@ const STEPS_PER_SLACK: usize = 16;
 /// When whole lines are aligned, a lane is this many times as long as the phrase.
 const SWEEP_PHRASES: usize = 8;
 
-const SWEEP_STEADY: u8 = 0;
 /// A passage with the line's step for each step of the phrase.
 pub(super) struct Alignment {
     pub passage: Passage,
@@ -72,11 +71,7 @@ pub(super) fn anywhere(
 ) -> Result<Vec<Passage>> {
     let pace = pace * phrase.stride;
     let width = SWEEP_PHRASES * phrase.len();
-    let mut warper = Warper::new(
-        phrase,
-        Reach::Anywhere { columns: width },
-        if SWEEP_STEADY > 0 { Key::Steady } else { Key::Drifting },
-    );
+    let mut warper = Warper::new(phrase, Reach::Anywhere { columns: width }, Key::Drifting);
     let overlap = 3 * phrase.len() / 2;
     let mut passages = Vec::new();
     let mut strips = Vec::new();

@@ -1,25 +1,34 @@
 //! How much work each stage of a search may do.
 
+use super::QueryOptions;
+use super::dtw::LANES;
+use super::phrase::USUAL_STEPS;
 use crate::store::View;
 
-/// The postings of a collection of about two thousand tunes, which the first figures are for.
-const SMALL_COLLECTION: f32 = 300_000.0;
-/// Work grows as this power of the collection's size.
+/// The postings of a collection of about two thousand tunes.
+const SMALL_COLLECTION: f32 = 400_000.0;
+/// A first look at such a collection has these limits.
+const PROBES: f32 = 450.0;
+const HITS: f32 = 1600.0;
+const ALIGNED: f32 = 200.0;
+/// They grow as this power of the collection's size,
 const GROWTH: f32 = 0.33;
-const PROBES: f32 = 600.0;
-const HITS: f32 = 2500.0;
-const ALIGNED: f32 = 320.0;
-/// Steps of colliding lines that a second look aligns in full.
-const SWEPT_STEPS: f32 = 1_500_000.0;
-/// The effort of a second look, against the first.
-const SECOND: f32 = 2.0;
-pub(super) fn second_look() -> f32 {
-    SECOND
-}
-/// The fewest passages that are measured and ranked.
-const LEAST_EXAMINED: usize = 32;
+/// and the aligned passages as this power of that.
+const ALIGNED_GROWTH: f32 = 0.75;
+/// A second look has this many times the limits of the first.
+const SECOND_LOOK: f32 = 2.5;
+/// The passages that each look measures and ranks.
+const FIRST_EXAMINED: f32 = 32.0;
+const SECOND_EXAMINED: f32 = 160.0;
+/// The steps of colliding lines that a second look skims: 26 hours of music.
+const SKIMMED_STEPS: f32 = 1_500_000.0;
 
-const EXAMINED_POWER: f32 = 2.3;
+/// Which look a budget is for.
+#[derive(Clone, Copy)]
+pub(super) enum Pass {
+    First,
+    Second,
+}
 
 /// The limits of one look for one phrase.
 #[derive(Debug, Clone, Copy)]
@@ -32,24 +41,29 @@ pub(super) struct Budget {
     pub aligned: usize,
     /// Passages that are measured and ranked.
     pub examined: usize,
-    /// Steps of lines that are aligned in full on a second look.
-    pub swept_steps: usize,
+    /// Steps of lines that are skimmed.
+    pub skimmed_steps: usize,
 }
 
 impl Budget {
-    /// The budget for a phrase of `steps`, in a query for the `top` songs.
-    pub fn new(view: &View, effort: f32, top: usize, steps: usize) -> Self {
-        let scale = effort * (view.live_postings() as f32 / SMALL_COLLECTION).max(1.0).powf(GROWTH);
-        let examined = ((LEAST_EXAMINED as f32 * effort.powf(EXAMINED_POWER)) as usize)
-            .next_multiple_of(32)
-            .max(top.min(view.line_count() as usize) * 3 / 2);
-        let aligned = ((ALIGNED * scale.powf(0.75)) as usize).next_multiple_of(LEAST_EXAMINED).max(examined);
+    /// The budget for a phrase of `steps`.
+    pub fn new(view: &View, options: &QueryOptions, pass: Pass, steps: usize) -> Self {
+        let (boost, examined) = match pass {
+            Pass::First => (1.0, FIRST_EXAMINED),
+            Pass::Second => (SECOND_LOOK, SECOND_EXAMINED),
+        };
+        let size = (view.live_postings() as f32 / SMALL_COLLECTION).max(1.0);
+        let scale = boost * options.effort * size.powf(GROWTH);
+        let listed = options.top.min(view.line_count() as usize) * 3 / 2;
+        let examined = ((examined * options.effort.sqrt()) as usize).max(listed).next_multiple_of(LANES);
+        let aligned =
+            ((ALIGNED * scale.powf(ALIGNED_GROWTH)) as usize).max(2 * examined).next_multiple_of(LANES);
         Self {
-            probes: (PROBES * scale * (steps as f32 / 125.0).max(1.0)) as usize + 1,
+            probes: (PROBES * scale * (steps as f32 / USUAL_STEPS).max(1.0)) as usize + 1,
             hits: ((HITS * scale) as usize).max(4 * aligned),
             aligned,
             examined,
-            swept_steps: (SWEPT_STEPS * effort / SECOND) as usize,
+            skimmed_steps: (SKIMMED_STEPS * options.effort) as usize,
         }
     }
 }

@@ -53,13 +53,11 @@ impl Key {
     /// The key moves by one part in two to this power of each error.
     fn shift(self) -> u32 {
         match self {
-            Self::Drifting => DRIFT_SHIFT,
-            Self::Steady => STEADY_SHIFT,
+            Self::Drifting => 3,
+            Self::Steady => 6,
         }
     }
 }
-const DRIFT_SHIFT: u32 = 3;
-const STEADY_SHIFT: u32 = 6;
 
 type Lanes = [u16; LANES];
 /// Columns before the song's first, which no path can be in.

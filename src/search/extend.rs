@@ -15,16 +15,17 @@ const SLIDES: usize = 2 * MARGIN;
 /// Samples of the phrase in one piece. A sample stands for two steps.
 const PIECE: usize = 3;
 /// One sample costs at most this many levels.
-const WORST_SAMPLE: u8 = 48;
+const WORST_SAMPLE: u8 = 34;
 /// The cost of sliding by a step from one piece to the next.
-const SLIDE_COST: u8 = 8;
+const SLIDE_COST: u8 = 5;
 /// The cost of a sample that falls outside the song.
-const OUTSIDE_COST: u8 = 30;
+const OUTSIDE_COST: u8 = 24;
 /// Contours are fetched this many at a time, so that their cache misses overlap.
 const BATCH: usize = 32;
 
 /// Gives each passage the cost of the whole phrase there.
 pub(super) fn score(view: &View, phrase: &Phrase, passages: &mut [Passage], work: &mut Work) -> Result<()> {
+    view.prefetch_contours(passages.iter().map(|passage| passage.line));
     let samples = phrase.coarse().classes;
     let level = Level::new();
     let mut lines = Vec::with_capacity(BATCH);

@@ -26,12 +26,10 @@ const SWEEP_LINES: usize = 1024;
 /// The tempos around which an exhaustive search aligns; each reaches the next.
 const EXHAUSTIVE_PACES: [f32; 3] = [0.62, 1.0, 1.6];
 
-const SKIM_SLOW: f32 = 0.8;
-const SKIM_FAST: f32 = 1.35;
-const SKIM_PACES: usize = 2;
+/// The same for a skim, which leaves out the rarest tempos.
+const SKIM_PACES: [f32; 2] = [0.8, 1.35];
 /// The log odds that a phrase gains by following on from its neighbour in the song.
 const CARRIED_ODDS: f32 = 4.0;
-const TRACKED_STEADY: u8 = 1;
 
 /// A passage that was measured.
 pub(super) struct Candidate {
@@ -39,10 +37,8 @@ pub(super) struct Candidate {
     pub melody: u32,
     pub alignment: Alignment,
     pub evidence: Evidence,
-    /// The log odds that the priors give its place.
+    /// The log odds of its place, from the priors or from a neighbouring phrase.
     pub prior: f32,
-    /// Whether it takes up where a neighbouring phrase's candidate leaves off.
-    pub carried: bool,
     /// Its log odds against the phrase's other candidates, priors included.
     pub score: f32,
 }
@@ -96,9 +92,6 @@ impl<'a> Look<'a> {
 
     /// The lines that collided, the most promising first, as far as they add up to `steps`.
     pub fn promising_lines(&self, steps: usize) -> Result<Vec<u32>> {
-        if self.view.live_contour_bytes() <= 2 * steps as u64 {
-            return Ok(live_lines(self.view));
-        }
         let (mut lines, mut total) = (Vec::new(), 0);
         for hit in cheapest(self.view, self.hits.clone(), self.phrase.len(), usize::MAX, 1) {
             total += self.view.contour(hit.line)?.steps();
@@ -112,8 +105,7 @@ impl<'a> Look<'a> {
 
     /// Aligns the phrase with the whole of each of `lines`, roughly at first.
     pub fn skim(&mut self, lines: &[u32], budget: Budget) -> Result<()> {
-        let paces = [SKIM_SLOW, SKIM_FAST];
-        self.sweep(&self.phrase.coarse(), lines, &paces[..SKIM_PACES], budget)
+        self.sweep(&self.phrase.coarse(), lines, &SKIM_PACES, budget)
     }
 
     /// Aligns `rough`, which stands for the phrase, with the whole of each of `lines`.
@@ -146,7 +138,10 @@ impl<'a> Look<'a> {
 
     /// Aligns the phrase with every song.
     pub fn sweep_all(&mut self, budget: Budget) -> Result<()> {
-        let lines = live_lines(self.view);
+        let mut lines: Vec<u32> =
+            (0..self.view.line_count()).filter(|&line| self.view.is_live(line)).collect();
+        // Where a sweep cuts a line depends on the lines before it, so their order must not be that of ingest.
+        lines.sort_by_cached_key(|&line| self.view.line_checksum(line));
         self.sweep(self.phrase, &lines, &EXHAUSTIVE_PACES, budget)?;
         self.try_starts(&lines, budget)
     }
@@ -164,13 +159,13 @@ impl<'a> Look<'a> {
     /// Measures and ranks the best passages that were aligned.
     pub fn examine(&mut self, budget: Budget) -> Result<()> {
         let best = cheapest(self.view, self.aligned.clone(), self.phrase.len(), budget.examined, 1);
-        self.measure(&best, false)
+        self.measure(&best, 0.0)
     }
 
     /// Measures and ranks the best passage of each of `lines`.
     pub fn examine_lines(&mut self, lines: &[u32]) -> Result<()> {
         let swept = align::anywhere(self.view, self.phrase, lines, 1.0, &mut self.work)?;
-        self.measure(&cheapest(self.view, swept, self.phrase.len(), lines.len(), 1), false)
+        self.measure(&cheapest(self.view, swept, self.phrase.len(), lines.len(), 1), 0.0)
     }
 
     /// The passages that `other` would have if it went on with this phrase's candidates for `melodies`.
@@ -188,23 +183,22 @@ impl<'a> Look<'a> {
     /// Measures and ranks the [`continuations`](Self::continuations) of a neighbour.
     pub fn carry_on(&mut self, passages: &[Passage]) -> Result<()> {
         let aligned = align::near(self.view, self.phrase, passages, Key::Drifting, &mut self.work)?;
-        self.measure(&aligned.iter().map(|alignment| alignment.passage).collect::<Vec<_>>(), true)
+        self.measure(&aligned.iter().map(|alignment| alignment.passage).collect::<Vec<_>>(), CARRIED_ODDS)
     }
 
     /// Aligns `passages` again at their refitted tempo and key, and ranks them among the candidates.
-    fn measure(&mut self, passages: &[Passage], carried: bool) -> Result<()> {
+    fn measure(&mut self, passages: &[Passage], added_odds: f32) -> Result<()> {
         let view = self.view;
         let align = |key: Key| align::near(view, self.phrase, passages, key, &mut Work::default());
         for (drifting, steady) in align(Key::Drifting)?.into_iter().zip(align(Key::Steady)?) {
             let contour = view.contour(steady.passage.line)?;
             let costs = [drifting.passage.cost, steady.passage.cost];
-            let alignment =
-                if contour.origin() == Origin::Tracked && TRACKED_STEADY > 0 { steady } else { drifting };
+            let alignment = if contour.origin() == Origin::Tracked { steady } else { drifting };
             let evidence = Evidence::of(self.phrase, contour, &alignment, costs);
-            let prior = self.priors.odds(contour, alignment.path[0]);
+            let prior = self.priors.odds(contour, alignment.path[0]) + added_odds;
             let melody = view.melody_of(alignment.passage.line);
-            let score = RANKER.apply(&evidence.0) + prior + CARRIED_ODDS * f32::from(carried);
-            self.candidates.push(Candidate { melody, alignment, evidence, prior, carried, score });
+            let score = RANKER.apply(&evidence.0) + prior;
+            self.candidates.push(Candidate { melody, alignment, evidence, prior, score });
         }
         let content = |candidate: &Candidate| view.line_checksum(candidate.alignment.passage.line);
         self.candidates.sort_by(|a, b| b.score.total_cmp(&a.score).then_with(|| content(a).cmp(&content(b))));
@@ -212,11 +206,4 @@ impl<'a> Look<'a> {
         self.candidates.retain(|candidate| seen.insert(candidate.melody));
         Ok(())
     }
-}
-
-/// Where a sweep cuts a line depends on the lines before it, so they come in an order of their content.
-fn live_lines(view: &View) -> Vec<u32> {
-    let mut lines: Vec<u32> = (0..view.line_count()).filter(|&line| view.is_live(line)).collect();
-    lines.sort_by_cached_key(|&line| view.line_checksum(line));
-    lines
 }

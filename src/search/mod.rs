@@ -33,7 +33,7 @@ use rayon::prelude::*;
 use crate::Result;
 use crate::melody::Line;
 use crate::store::View;
-use budget::{Budget, second_look};
+use budget::{Budget, Pass};
 use confidence::Verdict;
 use look::Look;
 use phrase::Phrase;
@@ -42,8 +42,12 @@ use standings::standings;
 
 /// Every phrase of a long hum is aligned with this many of the leading melodies.
 const SHARED_LEADERS: usize = 32;
-const SECOND_LOOK_BELOW: f32 = 0.85;
+/// An answer that is less likely than this gets a second look.
+const SURE: f32 = 0.9;
 
+fn sure() -> f32 {
+    SURE
+}
 /// Fails if `hum` holds no tune to search for.
 pub(crate) fn check_tune(hum: &Line) -> Result<()> {
     Phrase::split(hum).map(drop)
@@ -53,19 +57,22 @@ pub(crate) fn check_tune(hum: &Line) -> Result<()> {
 pub(crate) fn search(view: &View, hum: &Line, options: &QueryOptions) -> Result<Answer> {
     options.check()?;
     let phrases = Phrase::split(hum)?;
-    answer(view, &look_for(view, &phrases, options)?, options)
+    answer(view, &look_for(view, &phrases, options, SURE)?, options)
 }
 
-fn look_for<'a>(view: &'a View, phrases: &'a [Phrase], options: &QueryOptions) -> Result<Vec<Look<'a>>> {
+fn look_for<'a>(
+    view: &'a View,
+    phrases: &'a [Phrase],
+    options: &QueryOptions,
+    sure: f32,
+) -> Result<Vec<Look<'a>>> {
     let priors = |phrase: &Phrase| if phrase.offset == 0 { Priors::of(options) } else { Priors::default() };
-    let budget = |look: &Look<'_>, effort: f32| {
-        Budget::new(view, effort * options.effort, options.top, look.phrase.len())
-    };
+    let budget = |look: &Look<'_>, pass: Pass| Budget::new(view, options, pass, look.phrase.len());
     let mut looks: Vec<Look<'a>> =
         phrases.iter().map(|phrase| Look::new(view, phrase, priors(phrase))).collect();
 
     each_phrase(&mut looks, |look| {
-        let budget = budget(look, if options.exhaustive { second_look() } else { 1.0 });
+        let budget = budget(look, if options.exhaustive { Pass::Second } else { Pass::First });
         if options.exhaustive {
             look.sweep_all(budget)?
         } else {
@@ -75,11 +82,11 @@ fn look_for<'a>(view: &'a View, phrases: &'a [Phrase], options: &QueryOptions) -
     })?;
     join_phrases(view, &mut looks)?;
     let verdict = Verdict::of(view, &looks, &standings(view, &looks, |_| true))?;
-    if !options.exhaustive && verdict.is_none_or(|verdict| verdict.probability() < SECOND_LOOK_BELOW) {
+    if !options.exhaustive && verdict.is_none_or(|verdict| verdict.probability() < sure) {
         each_phrase(&mut looks, |look| {
-            let budget = budget(look, second_look());
+            let budget = budget(look, Pass::Second);
             look.probe(budget)?;
-            let lines = look.promising_lines(budget.swept_steps)?;
+            let lines = look.promising_lines(budget.skimmed_steps)?;
             look.try_starts(&lines, budget)?;
             look.skim(&lines, budget)?;
             look.examine(budget)

@@ -6,6 +6,8 @@ use crate::{NoTune, Result, limits};
 
 /// A hum must sound for this long.
 const LEAST_VOICED_S: f64 = 1.2;
+/// The steps of a usual hum, which lasts 8 s.
+pub(super) const USUAL_STEPS: f32 = 125.0;
 /// The longest phrase, in steps.
 const LONGEST_PHRASE: usize = 200;
 

@@ -12,11 +12,7 @@ use crate::store::View;
 
 const LANES: usize = 64;
 /// One value of a vector adds at most this to a distance, so that a wrong note is not fatal.
-const WORST_VALUE: u8 = 16;
-/// No posting further than this is a hit.
-const WORST_DISTANCE: u8 = 110;
-const DEEPER: i32 = 0;
-const HIT_POWER: f32 = 0.5;
+const WORST_VALUE: u8 = 12;
 
 /// Passages from the postings nearest to the phrase: about `hits` of them, out of `probes` cells.
 pub(super) fn passages(
@@ -28,18 +24,16 @@ pub(super) fn passages(
 ) -> Result<Vec<Passage>> {
     let params = view.params();
     let windows = params.windows(&phrase.trace);
-    let depth = params.bucket_depth(view.live_postings()).saturating_add_signed(DEEPER);
+    let depth = params.bucket_depth(view.live_postings());
     let mut probes: Vec<Probe> = Probes::new(params, &windows, depth).take(probes).collect();
     probes.sort_unstable();
     let by_cell: Vec<&[Probe]> = probes.chunk_by(|a, b| a.cell == b.cell).collect();
     let cells: Vec<Cell> = by_cell.iter().map(|probes| probes[0].cell).collect();
 
-    let mut shares = vec![0.0_f32; windows.len()];
-    probes.iter().for_each(|probe| shares[probe.window] += 1.0);
-    shares.iter_mut().for_each(|share| *share = share.powf(HIT_POWER));
-    let hits_per_share = hits as f32 / shares.iter().sum::<f32>();
+    let mut shares = vec![0; windows.len()];
+    probes.iter().for_each(|probe| shares[probe.window] += hits);
     let mut nearest: Vec<Nearest> =
-        shares.iter().map(|share| Nearest::new((share * hits_per_share).ceil() as usize)).collect();
+        shares.iter().map(|share| Nearest::new(share.div_ceil(probes.len().max(1)))).collect();
 
     let level = Level::new();
     let mut close = Vec::new();
@@ -114,13 +108,7 @@ struct Nearest {
 
 impl Nearest {
     fn new(wanted: usize) -> Self {
-        Self {
-            wanted,
-            worst: WORST_DISTANCE,
-            counts: [0; 256],
-            within: 0,
-            passages: Vec::with_capacity(4 * wanted),
-        }
+        Self { wanted, worst: u8::MAX, counts: [0; 256], within: 0, passages: Vec::with_capacity(4 * wanted) }
     }
 
     /// Takes a passage that costs at most `worst`.

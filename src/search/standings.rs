@@ -10,8 +10,6 @@ const BACKGROUND_RANK: usize = 15;
 /// In a collection too small to have that many, the background is at most this score.
 const SPARSE_BACKGROUND: f32 = 0.0;
 
-const WEAK_LEAD: f32 = 0.0;
-
 /// One melody's place in the answer.
 pub(super) struct Standing<'a> {
     /// How far the melody stands above the background, summed over the phrases.
@@ -38,7 +36,7 @@ pub(super) fn standings<'a>(
             let (highest, standing) =
                 melodies.entry(best.melody).or_insert((lead, Standing { lead: 0.0, phrase, best }));
             // A phrase that does not fit may be another part of the song, or a slip: it counts for nothing.
-            standing.lead += softplus(lead + WEAK_LEAD) - WEAK_LEAD * 0.0;
+            standing.lead += softplus(lead);
             if lead > *highest {
                 (*highest, standing.phrase, standing.best) = (lead, phrase, best);
             }

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use serde::Serialize;
 
-use super::budget::Budget;
+use super::budget::{Budget, Pass};
 use super::confidence::Verdict;
 pub use super::confidence::{SIGNS, Signs};
 pub use super::evidence::measures;
@@ -29,8 +29,6 @@ pub struct Studied {
     pub evidence: Vec<f32>,
     /// The log odds that the priors added.
     pub prior: f32,
-    /// Whether it follows on from a neighbouring phrase.
-    pub carried: bool,
 }
 
 /// How one search went.
@@ -49,14 +47,17 @@ pub struct Study {
 }
 
 /// Searches for `hum`, where `is_right` tells the right song by its melody's first line.
+///
+/// With `look_twice`, even a sure answer gets a second look, as it would without its song.
 pub fn study(
     view: &View,
     hum: &Line,
     options: &QueryOptions,
+    look_twice: bool,
     is_right: &dyn Fn(u32) -> bool,
 ) -> Result<Study> {
     let phrases = Phrase::split(hum)?;
-    let looks = look_for(view, &phrases, options)?;
+    let looks = look_for(view, &phrases, options, if look_twice { f32::INFINITY } else { super::sure() })?;
     let has_right =
         |passages: &[Passage]| passages.iter().any(|passage| is_right(view.melody_of(passage.line)));
     let all = standings(view, &looks, |_| true);
@@ -66,7 +67,6 @@ pub fn study(
         right: is_right(candidate.melody),
         evidence: candidate.evidence.0.clone(),
         prior: candidate.prior,
-        carried: candidate.carried,
     };
     Ok(Study {
         reached: [
@@ -97,13 +97,13 @@ pub enum Hits {
 
 /// The number of hits that [`one_look`] expects.
 pub fn wanted_hits(view: &View) -> usize {
-    Budget::new(view, 1.0, 0, 0).hits
+    Budget::new(view, &QueryOptions::default(), Pass::First, 0).hits
 }
 
 /// Ranks the melodies for the first phrase of `hum` with no second look, and times the look-up alone.
 pub fn one_look(view: &View, hum: &Line, hits: Hits) -> Result<(Vec<u32>, Duration)> {
     let phrase = Phrase::split(hum)?.swap_remove(0);
-    let budget = Budget::new(view, 1.0, 0, phrase.len());
+    let budget = Budget::new(view, &QueryOptions::default(), Pass::First, phrase.len());
     let mut look = Look::new(view, &phrase, Priors::default());
     let started = Instant::now();
     let hits = match hits {

@@ -40,6 +40,9 @@ struct Args {
     priors: bool,
     #[arg(long)]
     exhaustive: bool,
+    /// Give every hum a second look, as the searches for fitting need.
+    #[arg(long)]
+    look_twice: bool,
     #[arg(required = true)]
     truths: Vec<PathBuf>,
 }
@@ -124,7 +127,9 @@ fn search<'a>(
     let timed = |case: &Case| {
         let hum = Hum::from_file(&case.query).ok()?;
         let started = Instant::now();
-        let study = study(view, &hum.line, &options, &|melody| right(case).contains(&melody)).ok()?;
+        let study =
+            study(view, &hum.line, &options, args.look_twice, &|melody| right(case).contains(&melody))
+                .ok()?;
         Some((study, started.elapsed().as_secs_f64() * 1e3))
     };
     let results: Vec<Option<(Study, f64)>> = cases.par_iter().map(timed).collect();
@@ -132,7 +137,7 @@ fn search<'a>(
         writeln!(
             out,
             "{}",
-            json!({"set": truth, "query": case.query, "song": case.song, "pitch": std::env::var("PITCH").ok().and_then(|_| Hum::from_file(&case.query).ok().map(|h| h.line.pitch)), "study": result.as_ref().map(|result| &result.0)})
+            json!({"set": truth, "query": case.query, "song": case.song, "study": result.as_ref().map(|result| &result.0)})
         )?;
     }
     let mean = |value: &dyn Fn(&Study) -> f64| {

@@ -9,14 +9,12 @@ mod steps;
 
 use super::align::Alignment;
 use super::passage::Passage;
-use super::phrase::Phrase;
+use super::phrase::{Phrase, USUAL_STEPS};
 use crate::contour::{Contour, LEVELS_PER_SEMITONE};
 use crate::melody::Origin;
 
 /// Errors count for at most this many semitones.
 const WORST_ERROR: f32 = 3.0;
-/// The steps of a usual hum, which lasts 8 s.
-const USUAL_STEPS: f32 = 125.0;
 
 const CIRCUMSTANCES: [&str; 3] = ["tracked", "second_line", "steps"];
 
