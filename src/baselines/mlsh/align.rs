@@ -37,15 +37,15 @@ impl Sums {
     pub fn new(notes: &[u8]) -> Self {
         let held = |note: Option<&u8>, frames| vec![note.copied().unwrap_or(0); frames];
         let padded = [&held(notes.first(), WIDEST_SHIFT), notes, &held(notes.last(), OVERHANG)].concat();
-        let running = |power: u32| {
-            let mut sum = 0_i32;
-            let add = |&note: &u8| {
-                let next = sum.wrapping_add(i32::from(note).pow(power));
-                std::mem::replace(&mut sum, next)
-            };
-            padded.iter().map(add).collect()
-        };
-        Self { notes: running(1), squares: running(2) }
+        let mut sums = Self { notes: vec![0; padded.len()], squares: vec![0; padded.len()] };
+        let mut so_far = (0_i32, 0_i32);
+        for ((sum, square), note) in
+            sums.notes.iter_mut().zip(&mut sums.squares).zip(padded.into_iter().map(i32::from))
+        {
+            (*sum, *square) = so_far;
+            so_far = (sum.wrapping_add(note), square.wrapping_add(note * note));
+        }
+        sums
     }
 }
 

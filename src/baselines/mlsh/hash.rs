@@ -12,9 +12,9 @@ use super::vectors::VECTOR_FRAMES;
 
 /// The paper's r and b, and the width in semitones. It gives no values, so these were chosen to lose
 /// about the 5% of accuracy that it reports.
-const BANDS: usize = 32;
-const FUNCTIONS_A_BAND: usize = 10;
-const WIDTH: i32 = 96;
+const BANDS: usize = 64;
+const FUNCTIONS_A_BAND: usize = 8;
+const WIDTH: i32 = 64;
 /// The functions are integers in this many parts of one, so that every processor gets the same hashes.
 const ONE: i32 = 256;
 

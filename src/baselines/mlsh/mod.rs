@@ -21,7 +21,7 @@ use score::Tally;
 use vectors::{Tune, VECTOR_FRAMES};
 
 /// The curve of [`Trust`], set by how often the hums of MIR-QBSH were right at each ratio.
-const EVEN_RATIO: f32 = 0.89;
+const EVEN_RATIO: f32 = 0.87;
 const STEEPNESS: f32 = 14.0;
 /// A wrong song comes this close by luck, as a share of the hum's distance from a flat line.
 const CHANCE_SHARE: f32 = 0.55;
@@ -56,7 +56,7 @@ pub(super) fn search(view: &View, bands: &Bands, hum: &Line, options: &QueryOpti
         let aligner = Aligner::new(vector);
         let align = |(line, starts): Candidates| {
             let payload = view.payload(line)?;
-            let song = Tune::new(&payload);
+            let song = Tune::new(payload);
             let sums = Sums::new(song.notes());
             let passage = |song_start| {
                 let (distance, frames) = aligner.align(&sums, song_start);

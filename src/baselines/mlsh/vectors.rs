@@ -22,14 +22,20 @@ pub(super) fn frames(line: &Line) -> Vec<u8> {
 /// The frames that sound. The paper prunes the rest.
 pub(super) struct Tune {
     notes: Vec<u8>,
-    /// Each note's frame from time zero.
-    frames: Vec<u32>,
+    /// For each stretch of sound, its first note and the frames of rest before that in all.
+    rests: Vec<(usize, usize)>,
 }
 
 impl Tune {
     pub fn new(frames: &[u8]) -> Self {
-        let (notes, frames) = frames.iter().copied().zip(0..).filter(|&(note, _)| note > 0).unzip();
-        Self { notes, frames }
+        let mut tune = Self { notes: Vec::with_capacity(frames.len()), rests: Vec::new() };
+        for (rests, sound) in
+            frames.split(|&note| note == 0).enumerate().filter(|(_, sound)| !sound.is_empty())
+        {
+            tune.rests.push((tune.notes.len(), rests));
+            tune.notes.extend(sound);
+        }
+        tune
     }
 
     pub fn notes(&self) -> &[u8] {
@@ -48,8 +54,11 @@ impl Tune {
 
     /// When `notes` sound in the file. They may overhang the tune's end.
     pub fn seconds(&self, notes: Range<usize>) -> Range<f64> {
-        let frame =
-            |note: usize| f64::from(self.frames.get(note).or(self.frames.last()).copied().unwrap_or(0));
+        let frame = |note: usize| {
+            let note = note.min(self.notes.len().saturating_sub(1));
+            let passed = &self.rests[..self.rests.partition_point(|&(first, _)| first <= note)];
+            (note + passed.last().map_or(0, |&(_, rests)| rests)) as f64
+        };
         frame(notes.start) * FRAME_S..(frame(notes.end.saturating_sub(1)) + 1.0) * FRAME_S
     }
 }

@@ -106,15 +106,15 @@ impl<'a> Query<'a> {
     /// `None` for a song with no sound in the band.
     fn best_place(&self, line: u32) -> Result<Option<Place>> {
         let payload = self.view.payload(line)?;
-        let song = decode(self.view, &payload)?;
+        let song = decode(self.view, payload)?;
         let place = self.closest(&self.backwards, &song);
         Ok(place.map(|(symbol, distance)| Place { line, symbol, distance, bytes_read: payload.len() as u64 }))
     }
 
     /// How close the query comes to a song when it is played backwards, and so has no tune in common with it.
     fn chance_distance(&self, line: u32) -> Result<f32> {
-        let payload = self.view.payload(line)?;
-        Ok(self.closest(&self.forwards, &decode(self.view, &payload)?).map_or(0.0, |(_, distance)| distance))
+        let song = decode(self.view, self.view.payload(line)?)?;
+        Ok(self.closest(&self.forwards, &song).map_or(0.0, |(_, distance)| distance))
     }
 
     /// The first symbol and the boosted distance of the closest passage. The song is read backwards, so
@@ -132,8 +132,7 @@ impl<'a> Query<'a> {
 
     /// Finds where the passage at `place` ends.
     fn passage(&self, place: &Place) -> Result<Passage> {
-        let payload = self.view.payload(place.line)?;
-        let song = decode(self.view, &payload)?;
+        let song = decode(self.view, self.view.payload(place.line)?)?;
         let (text, query_len) = (self.text(&song), self.forwards[0].len());
         let reach = place.symbol..text.len().min(place.symbol + 2 * query_len);
         let last =
@@ -168,7 +167,7 @@ fn least(distances: impl Iterator<Item = f32>) -> Option<(usize, f32)> {
 }
 
 fn global_moments(view: &View, lines: &[u32]) -> Result<Vec<Moments>> {
-    let moments = |&line: &u32| decode(view, &view.payload(line)?).map(|song| (song.steps(), song.moments));
+    let moments = |&line: &u32| decode(view, view.payload(line)?).map(|song| (song.steps(), song.moments));
     let songs = lines.iter().map(moments).collect::<Result<Vec<_>>>()?;
     Ok((0..SERIES)
         .map(|series| Moments::pooled(songs.iter().map(|(steps, moments)| (moments[series], *steps))))
