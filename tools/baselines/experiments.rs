@@ -1,8 +1,8 @@
 //! One function for each table of docs/baselines.md.
 
+use qbhdb::QueryOptions;
 use qbhdb::eval::Report;
 use qbhdb::search::HumStart;
-use qbhdb::{Database, QueryOptions};
 
 use crate::Outcome;
 use crate::bench::{Bench, Songs, TARGETS};
@@ -45,19 +45,14 @@ pub fn targets(bench: &Bench) -> Outcome {
 
 pub fn speed_up(bench: &Bench) -> Outcome {
     let (database, hums) = (bench.database("mlsh", Songs::Folk(1000))?, Queries::hums(bench, THINNING)?);
-    header(&format!("mlsh | {ACCURACY} | Vectors aligned | Median ms"));
-    let mut medians = Vec::new();
-    for (label, options) in lsh_and_brute_force() {
-        let report = on_one_thread(&hums, &database, &options)?;
-        println!(
-            "| {label} | {} | {} | {:.1} |",
-            accuracy(&report),
-            report.work.candidates,
-            report.search_ms.p50
-        );
-        medians.push(report.search_ms.p50);
+    let (labels, options): (Vec<_>, Vec<_>) = lsh_and_brute_force().into_iter().unzip();
+    let times = hums.mean_search_ms(&[&database; 2], &options)?;
+    header(&format!("mlsh | {ACCURACY} | Vectors aligned | Mean ms"));
+    for ((label, options), ms) in labels.iter().zip(&options).zip(&times) {
+        let report = hums.score(&database, options)?;
+        println!("| {label} | {} | {} | {ms:.1} |", accuracy(&report), report.work.candidates);
     }
-    println!("\nSpeed-up: {:.2}x", medians[1] / medians[0]);
+    println!("\nSpeed-up: {:.2}x", times[1] / times[0]);
     Ok(())
 }
 
@@ -128,19 +123,18 @@ pub fn compare(bench: &Bench, methods: &[String]) -> Outcome {
         (Songs::Folk(2048), Queries::hums(bench, THINNING)?),
         (Songs::Recordings, Queries::humanised_notes(bench)?),
     ];
-    header(&format!("Songs | Method | {ACCURACY} | Median ms"));
+    header(&format!("Songs | Method | {ACCURACY} | Mean ms"));
     for (songs, queries) in sets {
-        for method in methods {
-            let database = bench.database(method, songs)?;
-            let report = on_one_thread(&queries, &database, &QueryOptions::default())?;
-            println!("| {songs} | {method} | {} | {:.1} |", accuracy(&report), report.search_ms.p50);
+        let databases =
+            methods.iter().map(|method| bench.database(method, songs)).collect::<Outcome<Vec<_>>>()?;
+        let options = vec![QueryOptions::default(); methods.len()];
+        let times = queries.mean_search_ms(&databases.iter().collect::<Vec<_>>(), &options)?;
+        for ((method, database), ms) in methods.iter().zip(&databases).zip(times) {
+            let report = queries.score(database, &QueryOptions::default())?;
+            println!("| {songs} | {method} | {} | {ms:.1} |", accuracy(&report));
         }
     }
     Ok(())
-}
-
-fn on_one_thread(queries: &Queries, database: &Database, options: &QueryOptions) -> Outcome<Report> {
-    rayon::ThreadPoolBuilder::new().num_threads(1).build()?.install(|| queries.score(database, options))
 }
 
 /// Ranks every song of a small collection, so that the MoA is exact.

@@ -24,6 +24,8 @@ const NOTE_QUERIES_A_SONG: usize = 12;
 const LEAST_SUNG_S: f64 = 4.0;
 const OPENING_NOTES: usize = 16;
 const SNIPPETS_A_SONG: u32 = 5;
+/// The most queries of a set that are timed.
+const TIMED_QUERIES: usize = 160;
 const RATE: u32 = 8000;
 
 /// Queries whose songs are known. Each is a file, or was made in memory.
@@ -34,13 +36,32 @@ pub struct Queries {
 }
 
 impl Queries {
-    pub fn score(&self, database: &Database, options: &QueryOptions) -> Outcome<Report> {
-        let view = database.view();
-        let read = |path: &Path| {
-            Hum::from_bytes_with(Hum::read_bytes(path)?, path, &|clip| view.method().track(clip))
+    fn load(&self, database: &Database, path: &Path) -> qbhdb::Result<Hum> {
+        let track = |clip: &Clip| database.view().method().track(clip);
+        let read = || Hum::from_bytes_with(Hum::read_bytes(path)?, path, &track);
+        self.made.get(path).cloned().map_or_else(read, Ok)
+    }
+
+    /// The mean time of a search in each database with its options, on one thread. They take turns on
+    /// each query, so that a busy machine slows them alike.
+    pub fn mean_search_ms(&self, databases: &[&Database], options: &[QueryOptions]) -> Outcome<Vec<f64>> {
+        let one_thread = rayon::ThreadPoolBuilder::new().num_threads(1).build()?;
+        let time = |case: &Case| {
+            let search = |(database, options): (&&Database, _)| {
+                let hum = self.load(database, &case.query)?;
+                one_thread.install(|| database.query(&hum, options)).map(|answer| answer.timing_ms.search)
+            };
+            // A query that holds no tune has no time. `score` reports any other failure.
+            databases.iter().zip(options).map(search).collect::<qbhdb::Result<Vec<f64>>>().ok()
         };
-        let load = |path: &Path| self.made.get(path).cloned().map_or_else(|| read(path), Ok);
-        let report = eval::run(database, &self.cases, options, &load, &|| ())?;
+        let cases = self.cases.iter().step_by(self.cases.len().div_ceil(TIMED_QUERIES));
+        let times: Vec<Vec<f64>> = cases.filter_map(time).collect();
+        let mean = |at: usize| times.iter().map(|times| times[at]).sum::<f64>() / times.len() as f64;
+        Ok((0..databases.len()).map(mean).collect())
+    }
+
+    pub fn score(&self, database: &Database, options: &QueryOptions) -> Outcome<Report> {
+        let report = eval::run(database, &self.cases, options, &|path| self.load(database, path), &|| ())?;
         if let Some(failure) = report.failures.first() {
             return Err(format!("{}: {}", failure.query.display(), failure.error).into());
         }

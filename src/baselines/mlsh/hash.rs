@@ -11,7 +11,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::vectors::VECTOR_FRAMES;
 
 /// The paper's r and b, and the width in semitones. It gives no values, so these were chosen to lose
-/// about the 5% of accuracy that it reports.
+/// the least accuracy at about its speed-up.
 const BANDS: usize = 64;
 const FUNCTIONS_A_BAND: usize = 8;
 const WIDTH: i32 = 64;
