@@ -28,6 +28,8 @@ const EXHAUSTIVE_PACES: [f32; 3] = [0.62, 1.0, 1.6];
 
 /// The same for a skim, which leaves out the rarest tempos.
 const SKIM_PACES: [f32; 2] = [0.8, 1.35];
+/// The log odds that a melody's other lines have against its first.
+const OTHER_LINE_ODDS: f32 = -1.0;
 /// The log odds that a phrase gains by following on from its neighbour in the song.
 const CARRIED_ODDS: f32 = 4.0;
 
@@ -37,7 +39,7 @@ pub(super) struct Candidate {
     pub melody: u32,
     pub alignment: Alignment,
     pub evidence: Evidence,
-    /// The log odds of its place, from the priors or from a neighbouring phrase.
+    /// The log odds of its place, from its line, the priors and a neighbouring phrase.
     pub prior: f32,
     /// Its log odds against the phrase's other candidates, priors included.
     pub score: f32,
@@ -195,7 +197,8 @@ impl<'a> Look<'a> {
             let costs = [drifting.passage.cost, steady.passage.cost];
             let alignment = if contour.origin() == Origin::Tracked { steady } else { drifting };
             let evidence = Evidence::of(self.phrase, contour, &alignment, costs);
-            let prior = self.priors.odds(contour, alignment.path[0]) + added_odds;
+            let line_odds = OTHER_LINE_ODDS * f32::from(contour.rank() > 0);
+            let prior = self.priors.odds(contour, alignment.path[0]) + line_odds + added_odds;
             let melody = view.melody_of(alignment.passage.line);
             let score = RANKER.apply(&evidence.0) + prior;
             self.candidates.push(Candidate { melody, alignment, evidence, prior, score });

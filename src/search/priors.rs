@@ -3,11 +3,14 @@
 use super::passage::Passage;
 use super::{HumStart, QueryOptions};
 use crate::contour::{CHANGE, Contour, MARGIN, ONSET, VOICED};
+use crate::melody::Origin;
 
 /// Log odds added for each kind of place.
-const SONG_START: f32 = 2.0;
+const SONG_START: f32 = 3.2;
 const PHRASE_START: f32 = 0.7;
 const CHORUS: f32 = 0.3;
+/// A tracked line gets this share of them: its first sound is often an intro, and its rests may be gaps.
+const TRACKED_SHARE: f32 = 0.0;
 /// Log odds added for the kind of place that the singer names.
 const STATED: f32 = 6.0;
 /// The share of its cost that the early stages forgive a passage for each unit of log odds.
@@ -21,45 +24,50 @@ const LONG_NOTE: usize = 12;
 /// A passage is a chorus if this many of its first intervals come again.
 const CHORUS_INTERVALS: usize = 8;
 
-/// The log odds that a query gives each kind of place.
+/// What a query assumes of the place where its hum begins.
 #[derive(Debug, Clone, Copy, Default)]
 pub(super) struct Priors {
-    song_start: f32,
-    phrase_start: f32,
-    chorus: f32,
+    usual: bool,
+    stated: Option<HumStart>,
 }
 
 impl Priors {
     /// The priors of a hum's first phrase. Its later phrases have none.
     pub fn of(options: &QueryOptions) -> Self {
-        let usual = Self { song_start: SONG_START, phrase_start: PHRASE_START, chorus: CHORUS };
-        let base = if options.priors { usual } else { Self::default() };
-        match options.from {
-            Some(HumStart::Start) => Self { song_start: STATED, ..base },
-            Some(HumStart::Chorus) => Self { song_start: 0.0, chorus: STATED, ..base },
-            None => base,
-        }
+        Self { usual: options.priors, stated: options.from }
     }
 
     pub fn favour_song_start(&self) -> bool {
-        self.song_start > 0.0
+        self.song_start(1.0) > 0.0
     }
 
     /// Lowers the cost of a passage at its song's start, which needs no look at the contour.
     pub fn discount(&self, passage: &mut Passage) {
         if is_song_start(passage.origin) {
-            passage.cost = (passage.cost as f32 * (1.0 - COST_PER_ODDS * self.song_start)) as u32;
+            passage.cost = (passage.cost as f32 * (1.0 - COST_PER_ODDS * self.song_start(1.0))) as u32;
         }
     }
 
     /// The log odds of beginning at `step` of `contour`.
     pub fn odds(&self, contour: Contour<'_>, step: usize) -> f32 {
+        let trust = if contour.origin() == Origin::Tracked { TRACKED_SHARE } else { 1.0 };
+        let usual = trust * f32::from(self.usual);
         let place = if is_song_start(step as f32) {
-            self.song_start.max(self.phrase_start)
+            self.song_start(trust).max(usual * PHRASE_START)
         } else {
-            self.phrase_start * f32::from(is_phrase_start(contour, step))
+            usual * PHRASE_START * f32::from(is_phrase_start(contour, step))
         };
-        place + if self.chorus > 0.0 { self.chorus * repeats(contour, step).min(2) as f32 / 2.0 } else { 0.0 }
+        let chorus = if self.stated == Some(HumStart::Chorus) { STATED } else { usual * CHORUS };
+        // One repeat counts for two thirds of a chorus, and two for all of it.
+        place + if chorus > 0.0 { chorus * [0.0, 2.0 / 3.0, 1.0][repeats(contour, step).min(2)] } else { 0.0 }
+    }
+
+    fn song_start(&self, trust: f32) -> f32 {
+        match self.stated {
+            Some(HumStart::Start) => STATED,
+            Some(HumStart::Chorus) => 0.0,
+            None => SONG_START * trust * f32::from(self.usual),
+        }
     }
 }
 

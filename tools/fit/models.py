@@ -56,7 +56,8 @@ class Network:
 
 
 def train(inputs: Array, loss: Loss, hidden: int, decay: float) -> Network:
-    mean, scale = inputs.mean(axis=0), inputs.std(axis=0) + 1e-6
+    # The floor keeps a measure that hardly varies here from getting a huge weight.
+    mean, scale = inputs.mean(axis=0), inputs.std(axis=0) + 0.01
     standard = ((inputs - mean) / scale).astype(np.float32)
     width, units = inputs.shape[1], hidden + 1
     decays = np.concatenate(

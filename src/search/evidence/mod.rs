@@ -16,7 +16,7 @@ use crate::melody::Origin;
 /// Errors count for at most this many semitones.
 const WORST_ERROR: f32 = 3.0;
 
-const CIRCUMSTANCES: [&str; 3] = ["tracked", "second_line", "steps"];
+const CIRCUMSTANCES: [&str; 2] = ["tracked", "steps"];
 
 /// The names of the measures, in their order.
 pub fn measures() -> impl Iterator<Item = &'static str> {
@@ -50,11 +50,8 @@ impl Evidence {
             f32::from(levels as i8) / LEVELS_PER_SEMITONE
         });
         let overlaid = Overlaid { phrase, contour, passage, path, errors: errors.collect(), costs };
-        let circumstances: [f32; CIRCUMSTANCES.len()] = [
-            f32::from(contour.origin() == Origin::Tracked),
-            f32::from(contour.rank() > 0),
-            (path.len() as f32 / USUAL_STEPS).ln(),
-        ];
+        let circumstances: [f32; CIRCUMSTANCES.len()] =
+            [f32::from(contour.origin() == Origin::Tracked), (path.len() as f32 / USUAL_STEPS).ln()];
         let (by_step, by_note) = (steps::measure(&overlaid), notes::measure(&overlaid));
         Self([&by_step[..], &by_note, &onsets::measure(&overlaid), &circumstances].concat())
     }
