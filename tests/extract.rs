@@ -131,3 +131,11 @@ fn no_file_is_overwritten_by_accident() {
     sandbox.ok(&["extract", "--force", "--midi", other, song]);
     assert_ne!(fs::read(sandbox.path(other)).unwrap(), midi("ode-to-joy"));
 }
+
+#[test]
+fn an_analyser_without_its_model_is_refused() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.mid", midi("twinkle"));
+    sandbox.run(&["extract", "--out", "out", "--analyser", "crepe", "a.mid"]).fails_with("model");
+    sandbox.ok(&["extract", "--out", "out", "--analyser", "salience", "a.mid"]);
+}

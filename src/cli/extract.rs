@@ -44,9 +44,9 @@ pub struct Args {
     /// Replace files that exist, and analyse songs again that have a melody file
     #[arg(long)]
     force: bool,
-    /// Analyse recordings by signal processing alone, even if models are installed
-    #[arg(long)]
-    no_models: bool,
+    /// How to find the melody of recordings; `salience` needs no models [default: the best that is installed]
+    #[arg(long, alias = "analyzer", value_name = "NAME", value_parser = Analyser::NAMES)]
+    analyser: Option<String>,
     /// Print JSON, one object a line
     #[arg(long)]
     json: bool,
@@ -188,7 +188,7 @@ impl Args {
         if !ANNOUNCEMENT.is_completed() && matches!(Format::of_file(path), Ok(Some(Format::Audio))) {
             ANNOUNCEMENT.call_once(|| {
                 common::note(format_args!("analysing recordings with {}", analyser.name()));
-                analyser.advice().filter(|_| !self.no_models).into_iter().for_each(common::note);
+                analyser.advice().filter(|_| self.analyser.is_none()).into_iter().for_each(common::note);
             });
         }
         match self.write(path, analyser) {
@@ -224,7 +224,8 @@ impl Report {
 pub fn run(args: Args) -> Outcome {
     args.check()?;
     args.threads.apply()?;
-    let analyser = if args.no_models { Analyser::without_models() } else { Analyser::best_installed() };
+    let analyser =
+        args.analyser.as_deref().map_or_else(|| Ok(Analyser::best_installed()), Analyser::named)?;
     let sources = args.sources();
     let bar = common::progress_bar(sources.len() as u64);
     let workers = rayon::current_num_threads().min(sources.len());
