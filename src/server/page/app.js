@@ -39,9 +39,11 @@ const picker = /** @type {HTMLInputElement} */ (find("#file"));
  * @type {(() => File) | undefined}
  */
 let finishRecording;
+/** Whether the browser is being asked for the microphone. A person may leave that unanswered, and drop a file. */
+let isOpening = false;
 
 /**
- * @param {"idle" | "waiting" | "recording" | "problem"} state
+ * @param {"idle" | "opening" | "searching" | "recording" | "problem"} state
  * @param {string} headline
  * @param {string} hint
  */
@@ -63,7 +65,7 @@ function sayProblem(error) {
 /** @param {File} file */
 async function search(file) {
   clearResults();
-  say("waiting", "Searching…", "Comparing your tune with the songs.");
+  say("searching", "Searching…", "Comparing your tune with the songs.");
   try {
     const answer = await api.query(file);
     showResults(answer);
@@ -78,8 +80,9 @@ async function search(file) {
 
 async function startRecording() {
   clearResults();
-  say("waiting", "Opening the microphone…", "Allow it if your browser asks.");
+  say("opening", "Opening the microphone…", "Allow it if your browser asks.");
   const live = new LivePitch();
+  isOpening = true;
   try {
     finishRecording = await record((block, rateHz) => {
       live.add(block, rateHz);
@@ -91,6 +94,7 @@ async function startRecording() {
   } catch (error) {
     sayProblem(error);
   }
+  isOpening = false;
 }
 
 function stopRecording() {
@@ -106,7 +110,7 @@ function searchRecording() {
 
 /** @param {FileList | null | undefined} files */
 function searchFile(files) {
-  if (!files?.length || stage.dataset.state === "waiting") return;
+  if (!files?.length || stage.dataset.state === "searching") return;
   stopRecording();
   new LivePitch();
   search(files[0]);
@@ -114,7 +118,7 @@ function searchFile(files) {
 
 button.addEventListener("click", () => {
   if (finishRecording) searchRecording();
-  else if (stage.dataset.state !== "waiting") startRecording();
+  else if (!isOpening && stage.dataset.state !== "searching") startRecording();
 });
 find("#choose").addEventListener("click", () => picker.click());
 picker.addEventListener("change", () => {
