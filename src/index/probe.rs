@@ -144,3 +144,29 @@ fn likely_intervals(axis: &Axis, window: &Window, codes: &[u32]) -> impl Iterato
         (chance > LEAST_CHANCE).then(|| (surprise(chance), code))
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
+
+    use super::*;
+    use crate::contour::{Contour, Trace};
+    use crate::melody::Line;
+
+    #[test]
+    fn probes_are_distinct_and_soon_reach_the_cells_of_an_exact_hum() {
+        let (params, depth) = (IndexParams::default(), 16);
+        let line = Line::from_notes(&crate::synth::tunes()[0].notes[..24]);
+        let mut postings = Vec::new();
+        params.postings(Contour::new(&Contour::encode(&line, 0)).expect("a contour"), 0, &mut postings);
+        let windows = params.windows(&Trace::of(&line));
+        let probes: Vec<Probe> = Probes::new(&params, &windows, depth).take(2000).collect();
+
+        assert_eq!(probes.iter().map(|probe| (probe.cell, probe.window)).collect::<HashSet<_>>().len(), 2000);
+        let cells: HashSet<Cell> = probes.iter().map(|probe| probe.cell).collect();
+        let reached = postings
+            .iter()
+            .filter(|posting| cells.contains(&Cell::around(posting.table, posting.hash, depth)));
+        assert!(reached.count() * 10 >= postings.len() * 9);
+    }
+}

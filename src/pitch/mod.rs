@@ -62,3 +62,64 @@ pub fn track(clip: &Clip) -> Result<Line> {
     }
     Ok(line)
 }
+
+#[cfg(test)]
+mod tests {
+    use std::f32::consts::TAU;
+
+    use rand::rngs::Xoshiro256PlusPlus;
+    use rand::{RngExt, SeedableRng};
+
+    use super::*;
+    use crate::Error;
+    use crate::melody::hz_to_pitch;
+    use crate::synth::wav;
+
+    fn track_samples(samples: impl Iterator<Item = f32>) -> Result<Line> {
+        track(&audio::clip(wav(&samples.collect::<Vec<_>>(), 16_000))?)
+    }
+
+    /// One second of a tone with these strengths of its harmonics.
+    fn tone(hz: f32, harmonics: &[f32]) -> impl Iterator<Item = f32> {
+        (0..16_000).map(move |at| {
+            let partials =
+                (1..).zip(harmonics).map(|(n, gain)| gain * (TAU * hz * (n * at) as f32 / 16_000.0).sin());
+            0.2 * partials.sum::<f32>()
+        })
+    }
+
+    #[test]
+    fn low_voices_whistles_and_weak_fundamentals_are_tracked() {
+        let (voice, whistle, telephone) = (&[1.0, 0.7, 0.4, 0.2][..], &[1.0][..], &[0.05, 1.0, 0.8, 0.5][..]);
+        for (hz, harmonics) in [
+            (55.0, voice),
+            (98.0, voice),
+            (440.0, voice),
+            (130.0, telephone),
+            (1200.0, whistle),
+            (2500.0, whistle),
+        ] {
+            let line = track_samples(tone(hz, harmonics)).expect("a pitch");
+            assert!(
+                line.pitch[2..28].iter().all(|pitch| (pitch - hz_to_pitch(hz)).abs() < 0.4),
+                "{hz}: {line:?}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_mains_hum_in_a_breath_is_a_rest() {
+        let mains = tone(60.0, &[0.08, 0.03]).take(6000);
+        let line = track_samples(tone(220.0, &[1.0, 0.5]).chain(mains).chain(tone(247.0, &[1.0, 0.5])))
+            .expect("a pitch");
+        assert!(line.pitch.iter().all(|&pitch| pitch == 0.0 || pitch > 55.0), "{line:?}");
+    }
+
+    #[test]
+    fn silence_and_noise_are_told_apart() {
+        let mut rng = Xoshiro256PlusPlus::seed_from_u64(1);
+        let noise = track_samples((0..64_000).map(|_| rng.random_range(-0.3..0.3)));
+        assert!(matches!(noise, Err(Error::NoTune(NoTune::Noise))));
+        assert!(matches!(track_samples((0..64_000).map(|_| 0.0)), Err(Error::NoTune(NoTune::Silent))));
+    }
+}

@@ -16,11 +16,12 @@ const GROWTH: f32 = 0.33;
 /// and the aligned passages as this power of that.
 const ALIGNED_GROWTH: f32 = 0.75;
 /// A second look has this many times the limits of the first.
-const SECOND_LOOK: f32 = 2.5;
+const SECOND_LOOK: f32 = 4.0;
 /// The passages that each look measures and ranks.
 const FIRST_EXAMINED: f32 = 32.0;
 const SECOND_EXAMINED: f32 = 160.0;
-/// The steps of colliding lines that a second look skims: 26 hours of music.
+/// The steps of colliding lines that a second look skims: 26 hours of music. It shrinks as the other
+/// limits grow, since more probes then find more than a skim does.
 const SKIMMED_STEPS: f32 = 1_500_000.0;
 
 /// Which look a budget is for.
@@ -52,8 +53,8 @@ impl Budget {
             Pass::First => (1.0, FIRST_EXAMINED),
             Pass::Second => (SECOND_LOOK, SECOND_EXAMINED),
         };
-        let size = (view.live_postings() as f32 / SMALL_COLLECTION).max(1.0);
-        let scale = boost * options.effort * size.powf(GROWTH);
+        let growth = (view.live_postings() as f32 / SMALL_COLLECTION).max(1.0).powf(GROWTH);
+        let scale = boost * options.effort * growth;
         let listed = options.top.min(view.line_count() as usize) * 3 / 2;
         let examined = ((examined * options.effort.sqrt()) as usize).max(listed).next_multiple_of(LANES);
         let aligned =
@@ -63,7 +64,7 @@ impl Budget {
             hits: ((HITS * scale) as usize).max(4 * aligned),
             aligned,
             examined,
-            skimmed_steps: (SKIMMED_STEPS * options.effort) as usize,
+            skimmed_steps: (SKIMMED_STEPS * options.effort / growth) as usize,
         }
     }
 }

@@ -13,6 +13,8 @@ pub(crate) const CONFIDENT: f32 = 0.85;
 const SAME_TUNE: f32 = 0.3;
 /// When the first match is wrong, the chance that the song is among the others at all.
 const ELSEWHERE_IN_LIST: f32 = 0.3;
+/// The megabytes of contours in the smallest collection that the judge was fitted to.
+const SMALLEST_FITTED_MB: f32 = 0.01;
 
 /// The names of the signs, in their order.
 pub const SIGNS: [&str; 10] = [
@@ -56,7 +58,7 @@ impl Verdict {
             first.best.score,
             margin.min(12.0),
             first.lead.min(25.0),
-            (view.live_contour_bytes() as f32 / 1e6).ln(),
+            (view.live_contour_bytes() as f32 / 1e6).max(SMALLEST_FITTED_MB).ln(),
             (looks.len() as f32).ln(),
             (look.phrase.changes.len() as f32).ln(),
             evidence("dtw"),

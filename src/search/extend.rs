@@ -98,3 +98,48 @@ fn sliding_cost<S: Simd>(simd: S, samples: &[u8], classes: &[u8], passage: &Pass
     }
     total
 }
+
+#[cfg(test)]
+mod tests {
+    use rand::rngs::Xoshiro256PlusPlus;
+    use rand::{RngExt, SeedableRng};
+
+    use super::*;
+
+    /// The cheapest way to give each piece a slide, for a passage well inside its line at a pace of 1.
+    fn plain(samples: &[u8], classes: &[u8], origin: usize, key: u8) -> u32 {
+        let mut costs = [0; SLIDES];
+        for (number, piece) in samples.chunks(PIECE).enumerate() {
+            costs = std::array::from_fn(|slide| {
+                let reachable = (0..SLIDES).filter(|from| from.abs_diff(slide) <= 2);
+                let before = reachable
+                    .map(|from| costs[from] + (from.abs_diff(slide) * usize::from(SLIDE_COST)) as u32);
+                let errors = (number * PIECE..).zip(piece).map(|(sample, class)| {
+                    let heard = classes[origin + 2 * sample + 1 + slide - MARGIN];
+                    u32::from(
+                        (class.wrapping_sub(key).wrapping_sub(heard) as i8).unsigned_abs().min(WORST_SAMPLE),
+                    )
+                });
+                before.min().unwrap_or(0) + errors.sum::<u32>()
+            });
+        }
+        costs.into_iter().min().unwrap_or(0)
+    }
+
+    #[test]
+    fn the_sliding_cost_is_that_of_a_plain_search() {
+        let mut rng = Xoshiro256PlusPlus::seed_from_u64(1);
+        for _ in 0..50 {
+            let classes: Vec<u8> = (0..50).flat_map(|_| [rng.random::<u8>(); 5]).collect();
+            let (origin, key) = (rng.random_range(20..60), rng.random());
+            let hummed = |sample: usize| classes[origin + 2 * sample + sample / 9].wrapping_add(key);
+            let samples: Vec<u8> =
+                (0..61).map(|sample| hummed(sample).wrapping_add(rng.random_range(0..20))).collect();
+            let passage = Passage { line: 0, origin: origin as f32, pace: 1.0, key, cost: 0 };
+            for level in [Level::new(), Level::baseline()] {
+                let cost = dispatch!(level, simd => sliding_cost(simd, &samples, &classes, &passage));
+                assert_eq!(cost, plain(&samples, &classes, origin, key));
+            }
+        }
+    }
+}

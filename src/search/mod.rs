@@ -45,9 +45,6 @@ const SHARED_LEADERS: usize = 32;
 /// An answer that is less likely than this gets a second look.
 const SURE: f32 = 0.9;
 
-fn sure() -> f32 {
-    SURE
-}
 /// Fails if `hum` holds no tune to search for.
 pub(crate) fn check_tune(hum: &Line) -> Result<()> {
     Phrase::split(hum).map(drop)

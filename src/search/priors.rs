@@ -6,11 +6,9 @@ use crate::contour::{CHANGE, Contour, MARGIN, ONSET, VOICED};
 use crate::melody::Origin;
 
 /// Log odds added for each kind of place.
-const SONG_START: f32 = 3.2;
+const SONG_START: f32 = 2.5;
 const PHRASE_START: f32 = 0.7;
 const CHORUS: f32 = 0.3;
-/// A tracked line gets this share of them: its first sound is often an intro, and its rests may be gaps.
-const TRACKED_SHARE: f32 = 0.0;
 /// Log odds added for the kind of place that the singer names.
 const STATED: f32 = 6.0;
 /// The share of its cost that the early stages forgive a passage for each unit of log odds.
@@ -38,22 +36,23 @@ impl Priors {
     }
 
     pub fn favour_song_start(&self) -> bool {
-        self.song_start(1.0) > 0.0
+        self.song_start() > 0.0
     }
 
     /// Lowers the cost of a passage at its song's start, which needs no look at the contour.
     pub fn discount(&self, passage: &mut Passage) {
         if is_song_start(passage.origin) {
-            passage.cost = (passage.cost as f32 * (1.0 - COST_PER_ODDS * self.song_start(1.0))) as u32;
+            passage.cost = (passage.cost as f32 * (1.0 - COST_PER_ODDS * self.song_start())) as u32;
         }
     }
 
     /// The log odds of beginning at `step` of `contour`.
     pub fn odds(&self, contour: Contour<'_>, step: usize) -> f32 {
-        let trust = if contour.origin() == Origin::Tracked { TRACKED_SHARE } else { 1.0 };
-        let usual = trust * f32::from(self.usual);
+        // A tracked line's first sound is often an intro, and its rests may be gaps.
+        let priors = Self { usual: self.usual && contour.origin() == Origin::Notated, ..*self };
+        let usual = f32::from(priors.usual);
         let place = if is_song_start(step as f32) {
-            self.song_start(trust).max(usual * PHRASE_START)
+            priors.song_start().max(usual * PHRASE_START)
         } else {
             usual * PHRASE_START * f32::from(is_phrase_start(contour, step))
         };
@@ -62,11 +61,11 @@ impl Priors {
         place + if chorus > 0.0 { chorus * [0.0, 2.0 / 3.0, 1.0][repeats(contour, step).min(2)] } else { 0.0 }
     }
 
-    fn song_start(&self, trust: f32) -> f32 {
+    fn song_start(&self) -> f32 {
         match self.stated {
             Some(HumStart::Start) => STATED,
             Some(HumStart::Chorus) => 0.0,
-            None => SONG_START * trust * f32::from(self.usual),
+            None => SONG_START * f32::from(self.usual),
         }
     }
 }

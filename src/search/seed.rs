@@ -135,3 +135,36 @@ impl Nearest {
         self.passages
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use rand::rngs::Xoshiro256PlusPlus;
+    use rand::{RngExt, SeedableRng};
+
+    use super::*;
+    use crate::index::Posting;
+
+    #[test]
+    fn the_scan_finds_what_a_plain_one_does() {
+        let mut rng = Xoshiro256PlusPlus::seed_from_u64(1);
+        let mut vector = || -> [u8; DIMS] { std::array::from_fn(|_| rng.random_range(118..138)) };
+        for rows in [1, 5, 63, 64, 65, 300] {
+            let posting = |line| Posting { table: 0, hash: 0, line, span: 0, key: 0, vector: vector() };
+            let (postings, wanted, worst) = ((0..rows).map(posting).collect::<Vec<_>>(), vector(), 75);
+            let distance = |posting: &Posting| -> u8 {
+                posting.vector.iter().zip(wanted).map(|(a, b)| a.abs_diff(b).min(WORST_VALUE)).sum()
+            };
+            let plain: Vec<_> =
+                postings.iter().map(distance).enumerate().filter(|row| row.1 <= worst).collect();
+
+            let mut bytes = Vec::new();
+            Bucket::encode(&postings, &mut bytes);
+            let bucket = Bucket::new(&bytes).expect("whole postings");
+            for level in [Level::new(), Level::baseline()] {
+                let mut close = Vec::new();
+                dispatch!(level, simd => scan(simd, &bucket, &wanted, worst, &mut close));
+                assert_eq!(close, plain);
+            }
+        }
+    }
+}

@@ -14,7 +14,7 @@ use super::passage::Passage;
 use super::phrase::Phrase;
 use super::priors::Priors;
 use super::standings::standings;
-use super::{QueryOptions, look_for, seed};
+use super::{QueryOptions, SURE, look_for, seed};
 use crate::Result;
 use crate::index::{DIMS, Posting};
 use crate::melody::Line;
@@ -57,7 +57,7 @@ pub fn study(
     is_right: &dyn Fn(u32) -> bool,
 ) -> Result<Study> {
     let phrases = Phrase::split(hum)?;
-    let looks = look_for(view, &phrases, options, if look_twice { f32::INFINITY } else { super::sure() })?;
+    let looks = look_for(view, &phrases, options, if look_twice { f32::INFINITY } else { SURE })?;
     let has_right =
         |passages: &[Passage]| passages.iter().any(|passage| is_right(view.melody_of(passage.line)));
     let all = standings(view, &looks, |_| true);
@@ -126,4 +126,11 @@ pub fn one_look(view: &View, hum: &Line, hits: Hits) -> Result<(Vec<u32>, Durati
     look.follow(hits, budget)?;
     look.examine(budget)?;
     Ok((look.candidates.iter().map(|candidate| candidate.melody).collect(), look_up))
+}
+
+/// Looks up the first phrase of `hum`, and counts the hits.
+pub fn look_up(view: &View, hum: &Line) -> Result<usize> {
+    let phrase = Phrase::split(hum)?.swap_remove(0);
+    let budget = Budget::new(view, &QueryOptions::default(), Pass::First, phrase.len());
+    Ok(seed::passages(view, &phrase, budget.probes, budget.hits, &mut super::Work::default())?.len())
 }

@@ -308,3 +308,6 @@ fn warp<S: Simd>(simd: S, warper: &mut Warper) {
         }
     }
 }
+
+#[cfg(test)]
+mod tests;
