@@ -49,6 +49,10 @@ fn main() -> Outcome {
         Task::Export { segments } => export(&view, &hums, &segments)?,
         Task::Probe { shares } => {
             for share in shares {
+                // FAISS is in memory, so ours is timed with its pages mapped.
+                for hum in hums.iter().flatten() {
+                    study::one_look(&view, hum, Hits::Probed(share))?;
+                }
                 score(&view, &cases, &hums, |_| Hits::Probed(share))?;
             }
         }

@@ -36,7 +36,8 @@ def build(vectors: Array, ids: Array) -> dict[str, faiss.IndexIVF]:
     """An exact and a fast-scan index of one table, which share their lists."""
     sample = vectors[np.random.default_rng(0).choice(len(vectors), TRAINING_POINTS)]
     quantizer = faiss.IndexHNSWFlat(DIMS, 16)
-    clustering = faiss.Clustering(DIMS, LISTS, faiss.ClusteringParameters(niter=6, min_points_per_centroid=1))
+    clustering = faiss.Clustering(DIMS, LISTS)
+    clustering.niter, clustering.min_points_per_centroid = 6, 1
     clustering.train(sample, quantizer)
     lists = quantizer.search(vectors, 1)[1].ravel()
     direct = faiss.ScalarQuantizer.QT_8bit_direct
@@ -70,7 +71,9 @@ def look_up(
 
 def load(segments: Path) -> list[dict[str, faiss.IndexIVF]]:
     rows = np.fromfile(segments, np.uint8).reshape(-1, 1 + DIMS)
-    members = (np.flatnonzero(rows[:, 0] == table) for table in np.unique(rows[:, 0]))
+    # FAISS breaks ties by the order of its lists, which must not put the hummed songs first.
+    shuffle = np.random.default_rng(0).permutation
+    members = (shuffle(np.flatnonzero(rows[:, 0] == table)) for table in np.unique(rows[:, 0]))
     return [build(rows[ids, 1:].astype(np.float32), ids) for ids in members]
 
 
