@@ -9,8 +9,8 @@ use crate::store::View;
 const SMALL_COLLECTION: f32 = 400_000.0;
 /// A first look at such a collection has these limits.
 const PROBES: f32 = 450.0;
-const HITS: f32 = 1600.0;
-const ALIGNED: f32 = 200.0;
+const HITS: f32 = 2000.0;
+const ALIGNED: f32 = 256.0;
 /// They grow as this power of the collection's size,
 const GROWTH: f32 = 0.33;
 /// and the aligned passages as this power of that.

@@ -12,7 +12,7 @@ use crate::store::View;
 
 const LANES: usize = 64;
 /// One value of a vector adds at most this to a distance, so that a wrong note is not fatal.
-const WORST_VALUE: u8 = 12;
+const WORST_VALUE: u8 = 20;
 
 /// Passages from the postings nearest to the phrase: about `hits` of them, out of `probes` cells.
 pub(super) fn passages(
