@@ -15,7 +15,7 @@ use symphonia::core::io::{MediaSource, MediaSourceStream};
 use symphonia::core::meta::MetadataOptions;
 use symphonia::core::units::{Duration, Time, TimeBase};
 
-use super::{Stereo, mp4, tags, wav};
+use super::{Stereo, matroska, mp4, tags, wav};
 use crate::read::Tags;
 use crate::{Error, Result};
 
@@ -55,9 +55,10 @@ pub(super) struct Decoder {
 }
 
 impl Decoder {
-    pub fn new(mut source: Box<dyn MediaSource>) -> Result<Self> {
+    pub fn new(source: Box<dyn MediaSource>) -> Result<Self> {
         guarded(|| {
-            let mut tags = Tags { title: tags::matroska_title(&mut source)?, ..Tags::default() };
+            let mut tags = Tags::default();
+            let source = matroska::tidied(source, &mut tags)?;
             let source = wav::tidied(mp4::tidied(source)?, &mut tags)?;
             let source = MediaSourceStream::new(source, Default::default());
             let probe = symphonia::default::get_probe();

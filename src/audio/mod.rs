@@ -4,6 +4,7 @@
 //! ADTS and WebM.
 
 mod decoder;
+mod matroska;
 mod mp4;
 mod resampler;
 mod stream;

@@ -24,6 +24,8 @@ const LOW_EDGE_HZ: f32 = 300.0;
 const HIGH_EDGE_HZ: f32 = 3000.0;
 /// How hard a bin is turned down for its power in the difference of the channels.
 const SIDE_REJECTION: f32 = 4.0;
+/// With less than this share of the other channel's power, a channel is dead, and there is no centre.
+const DEAD_CHANNEL_SHARE: f32 = 0.01;
 
 static STFT: LazyLock<Stft> = LazyLock::new(|| Stft::new(WINDOW, SIZE, HOP, BINS));
 
@@ -41,7 +43,9 @@ pub(super) fn spectra(sound: &Stereo) -> Spectra {
     let sum = STFT.analyse(&mix(1.0));
     let band: Vec<f32> = (0..BINS).map(|bin| band_gain(bin as f32 * BIN_HZ)).collect();
     let mut centre_gains = band.repeat(sum.len() / BINS);
-    if left != right {
+    let [left_power, right_power] =
+        [left, right].map(|channel| channel.iter().map(|sample| sample * sample).sum::<f32>());
+    if left != right && left_power.min(right_power) > DEAD_CHANNEL_SHARE * left_power.max(right_power) {
         for ((gain, sum), side) in centre_gains.iter_mut().zip(&sum).zip(STFT.analyse(&mix(-1.0))) {
             *gain *= sum.norm_sqr() / (sum.norm_sqr() + SIDE_REJECTION * side.norm_sqr() + f32::MIN_POSITIVE);
         }

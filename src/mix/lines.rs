@@ -12,6 +12,8 @@ const DOUBT_S: f64 = 4.0;
 const DOUBT_SHARE: f32 = 0.15;
 /// A line that sounds for less than this share of the longest one's time heard nothing.
 const LEAST_SHARE: f64 = 0.05;
+/// When the lead rests, the band plays on.
+const MIX_REST_SALIENCE: f32 = 0.6;
 
 /// One way of hearing a sound.
 #[derive(Clone, Default)]
@@ -19,12 +21,15 @@ pub(super) struct Hearing {
     pub frames: Vec<Candidates>,
     /// A rest is as likely as a candidate with this share of the usual salience.
     pub rest_salience: f32,
+    /// The more of this a hearing gathers over a song, the earlier its line comes.
+    pub trust: f32,
 }
 
 impl Hearing {
-    /// When the lead rests, the band plays on.
-    pub fn of_mix(frames: Vec<Candidates>) -> Self {
-        Self { frames, rest_salience: 0.6 }
+    /// A hearing of a whole mix, which is trusted by a `share` of its salience.
+    pub fn of_mix(frames: Vec<Candidates>, share: f32) -> Self {
+        let trust = share * frames.iter().map(|frame| frame[0].salience).sum::<f32>();
+        Self { frames, rest_salience: MIX_REST_SALIENCE, trust }
     }
 }
 
@@ -36,11 +41,12 @@ pub(super) struct Lines {
 }
 
 impl Lines {
-    /// Adds the next excerpt's hearings, of which the most trusted is first.
+    /// Adds the next excerpt's hearings.
     pub fn extend(&mut self, hearings: Vec<Hearing>) {
         self.waiting.resize(hearings.len(), Hearing::default());
         for (waiting, hearing) in self.waiting.iter_mut().zip(hearings) {
             waiting.frames.extend(excerpts::core(hearing.frames));
+            waiting.trust += hearing.trust;
             waiting.rest_salience = hearing.rest_salience;
         }
         // Half a passage stays behind, so that the last is never too short to judge levels by.
@@ -54,7 +60,9 @@ impl Lines {
         self.follow(usize::MAX);
         let least_s = LEAST_SHARE * self.lines.iter().map(Line::voiced_s).fold(0.0, f64::max);
         let mut kept = Vec::new();
-        for mut line in self.lines {
+        let mut ranked: Vec<_> = self.waiting.iter().zip(self.lines).collect();
+        ranked.sort_by(|a, b| b.0.trust.total_cmp(&a.0.trust));
+        for (_, mut line) in ranked {
             if !kept.is_empty() {
                 keep_doubtful(&mut line, &kept);
             }

@@ -29,13 +29,15 @@ pub const RATE: u32 = 16_000;
 pub(crate) const HOP: usize = 256;
 /// Seconds from one frame to the next.
 pub(crate) const HOP_S: f64 = HOP as f64 / RATE as f64;
+/// In an instrumental, the voice has less than this share of the salience that the lead has.
+const INSTRUMENTAL_SHARE: f32 = 0.3;
 
 /// The candidates in `sound` for a voice, and for any instrument that leads.
 fn hear(sound: &Stereo) -> Vec<Hearing> {
     let partials = partials::find(&centre::spectra(sound));
     let voice = salience::candidates(&partials, |partial| partial.voice_weight);
     let lead = salience::candidates(&partials, |partial| partial.lead_weight);
-    vec![Hearing::of_mix(voice), Hearing::of_mix(lead)]
+    vec![Hearing::of_mix(voice, 1.0), Hearing::of_mix(lead, INSTRUMENTAL_SHARE)]
 }
 
 /// The mean of the values within `reach` of each.

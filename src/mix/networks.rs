@@ -84,7 +84,8 @@ impl Loaded {
             self.weigh(&mut sung, &voice, gain)?;
         }
         let mut hearings = hear(&downsampled(mix)?);
-        hearings.insert(0, Hearing { frames: sung, rest_salience: VOICE_REST_SALIENCE });
+        hearings
+            .insert(0, Hearing { frames: sung, rest_salience: VOICE_REST_SALIENCE, trust: f32::INFINITY });
         Ok(hearings)
     }
 

@@ -33,14 +33,15 @@ fn the_lead_is_followed_however_the_mix_was_mastered() {
 }
 
 #[test]
-fn a_lead_at_the_side_is_in_a_second_line() {
+fn two_tunes_at_once_get_a_line_each_and_a_solo_gets_one() {
     let (centre, side) = (sung("greensleeves", 20.0), sung("twinkle", 20.0));
     let sandbox = Sandbox::new();
     sandbox.write("centre.wav", synth::wav(&synth::sound(&centre, RATE), RATE));
     sandbox.write("side.wav", synth::wav(&synth::sound(&side, RATE), RATE));
     let options = "-i side.wav -filter_complex amerge,pan=stereo|c0=0.3*c0+0.9*c1|c1=0.3*c0";
     let duet = Analyser::without_models().song(&ffmpeg(&sandbox, "centre.wav", options, "duet.wav")).unwrap();
-    let agreements = [agreement(&duet.melody.lines[0], &centre), agreement(&duet.melody.lines[1], &side)];
+    let best = |truth| duet.melody.lines.iter().map(|line| agreement(line, truth)).fold(0.0, f64::max);
+    let agreements = [best(&centre), best(&side)];
     assert!(agreements.iter().all(|&agreement| agreement > 0.6), "{agreements:?}");
 
     let solo = Analyser::without_models().song(&sandbox.path("centre.wav")).unwrap();
