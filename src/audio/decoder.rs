@@ -58,8 +58,11 @@ impl Decoder {
     pub fn new(source: Box<dyn MediaSource>) -> Result<Self> {
         guarded(|| {
             let mut tags = Tags::default();
-            let source = matroska::tidied(source, &mut tags)?;
-            let source = wav::tidied(mp4::tidied(source)?, &mut tags)?;
+            let mut source = wav::tidied(mp4::tidied(source)?, &mut tags)?;
+            // A tidied WAV file can be read only once.
+            if source.is_seekable() {
+                source = matroska::tidied(source, &mut tags)?;
+            }
             let source = MediaSourceStream::new(source, Default::default());
             let probe = symphonia::default::get_probe();
             let format = probe.probe(&Hint::new(), source, Default::default(), MetadataOptions::default())?;

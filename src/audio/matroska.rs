@@ -22,7 +22,8 @@ pub(super) fn tidied(mut source: Box<dyn MediaSource>, tags: &mut Tags) -> io::R
     let title = child(rest, INFO).and_then(|info| child(info, TITLE));
     tags.title = title.and_then(|title| tag(&String::from_utf8_lossy(title)));
     let end = (head.len() - rest.len()) as u64 + segment_bytes;
-    Ok(if Some(end) > source.byte_len() { Box::new(ReadOnlySource::new(source)) } else { source })
+    let is_cut = source.byte_len().is_some_and(|bytes| end > bytes);
+    Ok(if is_cut { Box::new(ReadOnlySource::new(source)) } else { source })
 }
 
 fn child(mut parent: &[u8], id: u64) -> Option<&[u8]> {

@@ -90,6 +90,16 @@ fn a_live_recording_can_be_piped_in() {
         wav[40..44].copy_from_slice(&size.to_le_bytes());
         paths.push(sandbox.write(&format!("size-{size}.wav"), wav));
     }
+    // Chrome leaves the size of each cluster open too.
+    let mut webm = read(sandbox.path("chrome.webm"));
+    for at in 0..webm.len() - 4 {
+        if webm[at..].starts_with(b"\x1f\x43\xb6\x75") {
+            let len = webm[at + 4].leading_zeros() as usize + 1;
+            webm[at + 4..][..len].fill(0xff);
+            webm[at + 4] >>= len - 1;
+        }
+    }
+    paths.push(sandbox.write("open-clusters.webm", webm));
     for path in paths {
         let run = Run::of(sandbox.command(&["query", "--json", "-"]).stdin(File::open(&path).unwrap()));
         assert_answer_is_clean(&sandbox, &path.to_string_lossy(), run);
