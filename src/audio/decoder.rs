@@ -1,6 +1,6 @@
 //! A file's packets to stereo samples, past whatever damage can be stepped over.
 
-use std::io::ErrorKind;
+use std::io::{ErrorKind, Read, Seek};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::LazyLock;
 
@@ -15,7 +15,7 @@ use symphonia::core::io::{MediaSource, MediaSourceStream};
 use symphonia::core::meta::MetadataOptions;
 use symphonia::core::units::{Duration, Time, TimeBase};
 
-use super::{Stereo, matroska, mp4, tags, wav};
+use super::{Stereo, aiff, matroska, mp4, tags, wav};
 use crate::read::Tags;
 use crate::{Error, Result};
 
@@ -55,21 +55,28 @@ pub(super) struct Decoder {
 }
 
 impl Decoder {
-    pub fn new(source: Box<dyn MediaSource>) -> Result<Self> {
+    pub fn new(mut source: Box<dyn MediaSource>) -> Result<Self> {
         guarded(|| {
             let mut tags = Tags::default();
-            let mut source = wav::tidied(mp4::tidied(source)?, &mut tags)?;
-            // A tidied WAV file can be read only once.
-            if source.is_seekable() {
-                source = matroska::tidied(source, &mut tags)?;
-            }
+            let mut magic = Vec::new();
+            source.by_ref().take(4).read_to_end(&mut magic)?;
+            source.rewind()?;
+            let source = match magic.as_slice() {
+                b"RIFF" | b"RF64" => wav::tidied(source, &mut tags)?,
+                b"FORM" => aiff::tidied(source)?,
+                matroska::MAGIC => matroska::tidied(source, &mut tags)?,
+                _ => mp4::tidied(source)?,
+            };
             let source = MediaSourceStream::new(source, Default::default());
             let probe = symphonia::default::get_probe();
             let format = probe.probe(&Hint::new(), source, Default::default(), MetadataOptions::default())?;
             let (track, codec) = audio_track(&*format)?;
             let is_estimate =
                 (is_mpeg(&*codec) && track.delay.is_none()) || format.format_info().format == FORMAT_ID_ADTS;
-            let declared = track.time_base.zip(track.duration).filter(|_| !is_estimate);
+            // WebM gives only the length of its longest track.
+            let whole = format.media_info();
+            let of_whole = whole.time_base.zip(whole.duration).filter(|_| format.tracks().len() == 1);
+            let declared = track.time_base.zip(track.duration).or(of_whole).filter(|_| !is_estimate);
             let mut decoder = Self {
                 track_id: track.id,
                 time_base: track.time_base,

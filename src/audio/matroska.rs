@@ -6,7 +6,7 @@ use symphonia::core::io::{MediaSource, ReadOnlySource};
 
 use crate::read::{HEAD_BYTES, Tags, tag};
 
-const MAGIC: &[u8] = b"\x1a\x45\xdf\xa3";
+pub(super) const MAGIC: &[u8] = b"\x1a\x45\xdf\xa3";
 // Ids of elements, without the bit that marks their length.
 const INFO: u64 = 0x0549_a966;
 const TITLE: u64 = 0x3ba9;
@@ -17,8 +17,8 @@ pub(super) fn tidied(mut source: Box<dyn MediaSource>, tags: &mut Tags) -> io::R
     source.by_ref().take(HEAD_BYTES as u64).read_to_end(&mut head)?;
     source.rewind()?;
     let mut rest = head.as_slice();
-    let segment = head.starts_with(MAGIC).then(|| element(&mut rest).and_then(|_| header(&mut rest)));
-    let Some((_, segment_bytes)) = segment.flatten() else { return Ok(source) };
+    let segment = element(&mut rest).and_then(|_| header(&mut rest));
+    let Some((_, segment_bytes)) = segment else { return Ok(source) };
     let title = child(rest, INFO).and_then(|info| child(info, TITLE));
     tags.title = title.and_then(|title| tag(&String::from_utf8_lossy(title)));
     let end = (head.len() - rest.len()) as u64 + segment_bytes;

@@ -3,6 +3,7 @@
 //! The format is told from the content: WAV, AIFF, FLAC, mp3, Ogg (Vorbis, Opus, FLAC), MP4 (AAC, ALAC),
 //! ADTS and WebM.
 
+mod aiff;
 mod decoder;
 mod matroska;
 mod mp4;
