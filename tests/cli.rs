@@ -93,8 +93,8 @@ fn a_file_that_fails_gets_its_line_and_the_rest_are_answered_in_order() {
 #[test]
 fn a_song_that_is_not_there_exits_with_1_and_shows_the_closest() {
     let sandbox = Sandbox::with_tunes();
-    sandbox.ok(&["remove", "greensleeves"]);
-    sandbox.write("hum.wav", hum("greensleeves"));
+    sandbox.ok(&["remove", "silent-night"]);
+    sandbox.write("hum.wav", hum("silent-night"));
     assert!(sandbox.run(&["query", "hum.wav"]).exits(1).stdout.contains("no confident match"));
     let answer = sandbox.run(&["query", "--json", "hum.wav"]).exits(1).json();
     assert_eq!(answer["confident"], false);
