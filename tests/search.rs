@@ -146,6 +146,15 @@ fn two_versions_of_a_tune_leave_the_answer_confident() {
 }
 
 #[test]
+fn a_tune_with_the_same_outline_in_another_rhythm_is_no_version() {
+    let (_folder, database) =
+        database(["greensleeves", "yankee-doodle"].map(|name| (name, Line::from_notes(&tune(name).notes))));
+    let answer = ask_plainly(&database, &tune("greensleeves").notes[..14]);
+    assert_eq!(answer.matches[0].name, "greensleeves");
+    assert!(answer.matches[1].confidence < 0.2, "{:?}", answer.matches[1]);
+}
+
+#[test]
 fn the_priors_and_a_stated_place_choose_between_songs_that_share_a_passage() {
     let (shared, other) = (&generated(1)[..24], generated(2));
     let joined = |parts: &[&[Note]]| {

@@ -9,8 +9,10 @@ use crate::store::View;
 
 /// An answer is confident from this probability.
 pub(crate) const CONFIDENT: f32 = 0.85;
-/// Two passages are one tune if they differ by less than this many semitones a step.
+/// Two passages are one tune if they differ by less than this many semitones a step,
 const SAME_TUNE: f32 = 0.3;
+/// and their scores by less than this. Warping can make tunes of other rhythms look alike.
+const SAME_TUNE_SCORE: f32 = 5.0;
 /// When the first match is wrong, the chance that the song is among the others at all.
 const ELSEWHERE_IN_LIST: f32 = 0.3;
 /// The megabytes of contours in the smallest collection that the judge was fitted to.
@@ -93,6 +95,9 @@ impl Verdict {
 /// Whether the passages that one phrase was aligned with sound alike.
 fn is_same_tune(view: &View, a: &Candidate, b: &Candidate) -> Result<bool> {
     const WORST_DIFFERENCE: u8 = 43;
+    if ((a.score - a.prior) - (b.score - b.prior)).abs() >= SAME_TUNE_SCORE {
+        return Ok(false);
+    }
     let (a, b) = (&a.alignment, &b.alignment);
     let (a_classes, b_classes) =
         (view.contour(a.passage.line)?.classes(), view.contour(b.passage.line)?.classes());
