@@ -86,7 +86,7 @@ impl<'a> Look<'a> {
             hit.is_near(kept, steps, SAME_HIT) && hit.key.wrapping_sub(kept.key).wrapping_add(4) <= 8
         });
         extend::score(self.view, self.phrase, &mut hits, &mut self.work)?;
-        hits.iter_mut().for_each(|hit| self.priors.discount(hit));
+        hits.iter_mut().for_each(|hit| self.priors.discount(self.view, hit));
         let shortlist = cheapest(self.view, hits.clone(), steps, budget.aligned, PLACES_PER_LINE);
         self.hits = hits;
         self.align(&shortlist)
@@ -118,7 +118,7 @@ impl<'a> Look<'a> {
             let swept = lines.par_chunks(SWEEP_LINES).map(|lines| {
                 let mut work = Work::default();
                 let mut passages = align::anywhere(view, rough, lines, pace, &mut work)?;
-                passages.iter_mut().for_each(|passage| priors.discount(passage));
+                passages.iter_mut().for_each(|passage| priors.discount(view, passage));
                 Ok((keep(passages), work))
             });
             let (passages, work): (Vec<_>, Vec<_>) = swept.collect::<Result<Vec<_>>>()?.into_iter().unzip();
@@ -133,7 +133,10 @@ impl<'a> Look<'a> {
         if !self.priors.favour_song_start() {
             return Ok(());
         }
-        let mut starts = extend::starts(self.view, self.phrase, lines)?;
+        let favoured = |contour| self.priors.for_line(contour).favour_song_start();
+        let lines: Vec<u32> =
+            lines.iter().copied().filter(|&line| self.view.contour(line).is_ok_and(favoured)).collect();
+        let mut starts = extend::starts(self.view, self.phrase, &lines)?;
         extend::score(self.view, self.phrase, &mut starts, &mut self.work)?;
         self.align(&cheapest(self.view, starts, self.phrase.len(), budget.aligned, PLACES_PER_LINE))
     }
@@ -152,7 +155,7 @@ impl<'a> Look<'a> {
         for Alignment { mut passage, .. } in
             align::near(self.view, self.phrase, passages, Key::Drifting, &mut self.work)?
         {
-            self.priors.discount(&mut passage);
+            self.priors.discount(self.view, &mut passage);
             self.aligned.push(passage);
         }
         Ok(())

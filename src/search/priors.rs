@@ -4,6 +4,7 @@ use super::passage::Passage;
 use super::{HumStart, QueryOptions};
 use crate::contour::{CHANGE, Contour, MARGIN, ONSET, VOICED};
 use crate::melody::Origin;
+use crate::store::View;
 
 /// Log odds added for each kind of place.
 const SONG_START: f32 = 2.5;
@@ -39,17 +40,26 @@ impl Priors {
         self.song_start() > 0.0
     }
 
-    /// Lowers the cost of a passage at its song's start, which needs no look at the contour.
-    pub fn discount(&self, passage: &mut Passage) {
-        if is_song_start(passage.origin) {
-            passage.cost = (passage.cost as f32 * (1.0 - COST_PER_ODDS * self.song_start())) as u32;
+    /// The priors that hold for `contour`. A tracked line's first sound is often an intro, and its
+    /// rests may be gaps, so only what the singer states holds there.
+    pub fn for_line(self, contour: Contour<'_>) -> Self {
+        Self { usual: self.usual && contour.origin() == Origin::Notated, ..self }
+    }
+
+    /// Lowers the cost of a passage at its song's start.
+    pub fn discount(&self, view: &View, passage: &mut Passage) {
+        if self.favour_song_start()
+            && is_song_start(passage.origin)
+            && let Ok(contour) = view.contour(passage.line)
+        {
+            let share = 1.0 - COST_PER_ODDS * self.for_line(contour).song_start();
+            passage.cost = (passage.cost as f32 * share) as u32;
         }
     }
 
     /// The log odds of beginning at `step` of `contour`.
     pub fn odds(&self, contour: Contour<'_>, step: usize) -> f32 {
-        // A tracked line's first sound is often an intro, and its rests may be gaps.
-        let priors = Self { usual: self.usual && contour.origin() == Origin::Notated, ..*self };
+        let priors = self.for_line(contour);
         let usual = f32::from(priors.usual);
         let place = if is_song_start(step as f32) {
             priors.song_start().max(usual * PHRASE_START)
