@@ -21,7 +21,7 @@ LISTS = 16384
 TRAINING_POINTS = 24 * LISTS
 PROBES = (1, 2, 4, 8, 16)
 # FAISS may leave out the windows that weigh less than this, as our probing mostly does.
-LEAST_WEIGHTS = (0.0, 0.15, 0.3)
+LEAST_WEIGHTS = (0.0, 0.3)
 
 
 @dataclass

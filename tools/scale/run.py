@@ -22,7 +22,7 @@ Json = dict[str, Any]
 
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAMS = ROOT / "target" / "release"
-EFFORTS = (0.125, 0.25, 0.5, 2, 4)
+EFFORTS = (0.125, 0.25, 0.5, 1, 2, 4)
 PROBE_SHARES = (0.03, 0.06, 0.125, 0.25, 0.5, 1, 2, 4)
 # The comparisons with FAISS and with an exhaustive search are made at this many distractors.
 COMPARED = 100_000
@@ -94,7 +94,7 @@ class Bench:
         limit.write_text(str(self.results[f"ingest {size}"]["bytes"] // 4))
         self.evict(size)
         return self.evaluate(
-            size, 1, (), ("sh", "-c", 'echo $$ > "$0" && exec "$@"', cgroup / "cgroup.procs")
+            size, 4, (), ("sh", "-c", 'echo $$ > "$0" && exec "$@"', cgroup / "cgroup.procs")
         )
 
     def beside_faiss(self) -> Json:
@@ -136,11 +136,11 @@ def main() -> None:
         if size == COMPARED:
             for effort in EFFORTS:
                 bench.step(f"effort {effort}", bench.evaluate, size, 4, ("--effort", effort))
-            bench.step("effort 1", bench.evaluate, size, 4)
             bench.step("faiss", bench.beside_faiss)
             bench.step("indexed", bench.evaluate, size, 12)
             bench.step("exhaustive", bench.evaluate, size, 12, ("--exhaustive",))
         if size >= COMPARED:
+            bench.step(f"unconfined {size}", bench.evaluate, size, 4)
             bench.step(f"cold {size}", bench.cold, size)
             if args.cgroup:
                 bench.step(f"confined {size}", bench.confined, size, args.cgroup)

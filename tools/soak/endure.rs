@@ -25,8 +25,10 @@ pub fn run(original: &Path, hums: &[Vec<u8>], duration: Duration, clients: usize
     let (tally, churn, heap_mb) = thread::scope(|scope| {
         let churn = scope.spawn(|| churn::run(&db, &served.client(), duration));
         let heap_mb = scope.spawn(|| watch_heap(served.process.id(), duration));
+        let deadline = std::time::Instant::now() + duration;
+        let goes_on = |_| std::time::Instant::now() < deadline;
         let tally =
-            load::query(&served, &hums, clients, duration, |hum, answer| best(answer) == expected[hum]);
+            load::query(&served, &hums, clients, goes_on, |hum, answer| best(answer) == expected[hum]);
         (tally, churn.join().expect("no panic"), heap_mb.join().expect("no panic"))
     });
     let (churn, heap_mb) = (churn?, heap_mb?);

@@ -21,21 +21,21 @@ pub struct Tally {
     pub errors: Vec<String>,
 }
 
-/// Goes round `hums` until `duration` has passed. `is_right` gets a hum's position and its answer.
+/// Goes round `hums` while `goes_on` accepts the number of queries sent.
+/// `is_right` gets a hum's position and its answer.
 pub fn query(
     served: &Served,
     hums: &[&[u8]],
     clients: usize,
-    duration: Duration,
+    goes_on: impl Fn(usize) -> bool + Sync,
     is_right: impl Fn(usize, &Value) -> bool + Sync,
 ) -> Tally {
-    let (tally, turn, deadline) =
-        (Mutex::new(Tally::default()), AtomicUsize::new(0), Instant::now() + duration);
+    let (tally, sent) = (Mutex::new(Tally::default()), AtomicUsize::new(0));
     let tallied = || tally.lock().expect("no client panics");
     let run_client = || {
         let client = served.client();
-        while Instant::now() < deadline {
-            let hum = turn.fetch_add(1, Ordering::Relaxed) % hums.len();
+        let turns = std::iter::repeat_with(|| sent.fetch_add(1, Ordering::Relaxed));
+        for hum in turns.take_while(|&turn| goes_on(turn)).map(|turn| turn % hums.len()) {
             let started = Instant::now();
             match client.post("/api/query", hums[hum]) {
                 Ok((200, answer)) if is_right(hum, &answer) => {

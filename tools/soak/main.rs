@@ -28,7 +28,7 @@ struct Args {
     /// Recordings to query with
     #[arg(required = true)]
     hums: Vec<PathBuf>,
-    /// For how long [default: 600 to endure, otherwise 30]
+    /// For how long [default: 600 for `endure`, 30 for `overhead`]
     #[arg(long)]
     seconds: Option<u64>,
     /// How many clients `endure` has
@@ -75,7 +75,7 @@ fn main() -> Result<ExitCode> {
     let duration = |default| Duration::from_secs(seconds.unwrap_or(default));
     let is_met = match measure {
         Measure::Overhead => speed::overhead(&db, &hums, duration(30))?,
-        Measure::Scaling => speed::scaling(&db, &hums, duration(30))?,
+        Measure::Scaling => speed::scaling(&db, &hums)?,
         Measure::Endure => endure::run(&db, &hums, duration(600), clients)?,
     };
     println!("target {}", if is_met { "met" } else { "MISSED" });

@@ -53,7 +53,7 @@ pub fn overhead(db: &Path, hums: &[Vec<u8>], duration: Duration) -> Result<bool>
 
 /// Holds one server to one core and another to two. The clients run anywhere, so on a machine of two
 /// cores they take time from the second server alone.
-pub fn scaling(db: &Path, hums: &[Vec<u8>], duration: Duration) -> Result<bool> {
+pub fn scaling(db: &Path, hums: &[Vec<u8>]) -> Result<bool> {
     let binary = binary()?;
     let servers = ["0", "0,1"].map(|cores| {
         Served::start(
@@ -63,7 +63,7 @@ pub fn scaling(db: &Path, hums: &[Vec<u8>], duration: Duration) -> Result<bool> 
     let hums: Vec<&[u8]> = hums.iter().map(Vec::as_slice).collect();
     let per_second = |served: &Served| {
         let started = Instant::now();
-        let tally = load::query(served, &hums, CLIENTS, duration / (2 * TURNS), |_, _| true);
+        let tally = load::query(served, &hums, CLIENTS, |sent| sent < hums.len(), |_, _| true);
         tally.answered_ms.len() as f64 / started.elapsed().as_secs_f64()
     };
     let turns: Vec<[f64; 2]> = (0..TURNS).map(|_| servers.each_ref().map(per_second)).collect();
