@@ -5,11 +5,17 @@
 
 use std::ops::Range;
 
+use branches::prefetch_read_data;
+
 /// The number of values in a pitch vector.
 pub const DIMS: usize = 12;
 
 const HASH_BYTES: usize = 4;
 const PLACE_BYTES: usize = 9;
+
+const CACHE_LINE: usize = 64;
+/// Past this many, the processor's own prefetching has caught on.
+const LINES_PREFETCHED: usize = 128;
 
 /// The stored size of one posting.
 pub const POSTING_BYTES: usize = HASH_BYTES + DIMS + PLACE_BYTES;
@@ -120,12 +126,33 @@ impl<'a> Bucket<'a> {
         &self.bytes[self.stored_rows() * (HASH_BYTES + dim) + self.rows.start..]
     }
 
+    /// Starts to load the columns into the processor's cache.
+    #[inline]
+    pub(crate) fn prefetch_columns(&self) {
+        let columns = &self.bytes[self.stored_rows() * HASH_BYTES..][..self.stored_rows() * DIMS];
+        columns
+            .iter()
+            .step_by(CACHE_LINE)
+            .take(LINES_PREFETCHED)
+            .for_each(|byte| prefetch_read_data::<_, 0>(byte));
+    }
+
+    /// Starts to load a posting's [`place`](Self::place) into the processor's cache.
+    #[inline]
+    pub(crate) fn prefetch_place(&self, row: usize) {
+        prefetch_read_data::<_, 0>(&self.places()[self.rows.start + row]);
+    }
+
     /// A posting's line, span and key.
+    #[inline]
     pub(crate) fn place(&self, row: usize) -> (u32, u32, u8) {
-        let places = self.bytes[self.stored_rows() * (HASH_BYTES + DIMS)..].as_chunks().0;
-        let [place @ .., key]: [u8; PLACE_BYTES] = places[self.rows.start + row];
+        let [place @ .., key] = self.places()[self.rows.start + row];
         let place = u64::from_le_bytes(place);
         (place as u32, (place >> 32) as u32, key)
+    }
+
+    fn places(&self) -> &'a [[u8; PLACE_BYTES]] {
+        self.bytes[self.stored_rows() * (HASH_BYTES + DIMS)..].as_chunks().0
     }
 
     fn hashes(&self) -> &'a [[u8; HASH_BYTES]] {

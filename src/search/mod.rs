@@ -19,6 +19,7 @@ mod phrase;
 mod priors;
 mod recursive;
 mod report;
+mod scan;
 mod seed;
 mod standings;
 #[doc(hidden)]

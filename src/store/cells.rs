@@ -1,24 +1,37 @@
 //! The read that a query spends its time in: the postings of many cells.
 
-use std::thread;
+use std::sync::LazyLock;
 
-use rocksdb::ReadOptions;
+use rayon::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuilder};
 
+use super::disk::damaged;
+use super::lookup::Value;
 use super::page_cache;
 use super::part::PartFiles;
 use super::postings::{bucket_position, position_of};
 use super::view::View;
 use crate::Result;
-use crate::index::{Bucket, Cell, POSTING_BYTES};
+use crate::index::{Bucket, Cell};
 
-/// How many cells are read between two looks at the page cache's misses.
-const CELLS_A_LOOK: usize = 32;
-/// The data is cold once it has missed more often than once in this many cells.
-const CELLS_A_MISS: usize = 16;
-/// Few enough that, where memory is short, the first is still there when the last has come.
-const CELLS_WARMED: usize = 768;
+/// The most buckets that are held at once.
+const BATCH: usize = 2048;
 /// How many reads wait for the disk at once. These threads sleep, so the cores do not limit them.
 const COLD_THREADS: usize = 16;
+
+static COLD_READERS: LazyLock<Option<ThreadPool>> =
+    LazyLock::new(|| ThreadPoolBuilder::new().num_threads(COLD_THREADS).build().ok());
+
+/// The postings that one stored bucket has in a cell.
+#[derive(Debug)]
+pub struct Found<'a> {
+    /// The cell's index among those that were asked for.
+    pub cell: usize,
+    /// The postings. Lines of removed songs are among them; see [`View::is_live`].
+    pub bucket: Bucket<'a>,
+    /// What to add to their line numbers.
+    pub first_line: u32,
+}
 
 /// What [`View::read_cells`] read.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -27,30 +40,35 @@ pub struct Reads {
     pub keys: u64,
     /// Bytes of buckets.
     pub bytes: u64,
-    /// Whether many of them came from the disk and not from memory.
-    pub cold: bool,
 }
 
+/// A bucket's position, and the index of a cell that wants it.
+type Wanted = (u64, usize);
+
 impl View {
-    /// Shows `visit` the postings in each of `cells`, which are best sorted and may have any depth.
-    ///
-    /// `visit` gets the cell's index, some of its postings, and what to add to their line numbers.
-    /// A cell is visited once for each stored bucket that has postings in it, in no fixed order.
-    /// Lines of removed songs are among them; see [`is_live`](Self::is_live).
-    pub fn read_cells(
-        &self,
-        cells: &[Cell],
-        visit: &mut dyn FnMut(usize, &Bucket<'_>, u32),
-    ) -> Result<Reads> {
+    /// Shows `visit` the postings in `cells`, a batch at a time. The cells are best sorted, and may have
+    /// any depth.
+    pub fn read_cells(&self, cells: &[Cell], visit: &mut dyn FnMut(&[Found<'_>])) -> Result<Reads> {
         let (mut reads, mut first_line) = (Reads::default(), 0);
         for part in self.parts.iter().map(|part| &*part.files) {
-            let mut done =
-                read(part, cells, true, &mut reads, |cell, bucket| visit(cell, bucket, first_line))?;
-            for ahead in cells[done..].chunks(CELLS_WARMED) {
-                reads.cold = true;
-                warm(part, ahead);
-                read(part, ahead, false, &mut reads, |cell, bucket| visit(done + cell, bucket, first_line))?;
-                done += ahead.len();
+            let mut wanted = wanted(cells, part.entry.depth).peekable();
+            while wanted.peek().is_some() {
+                let batch: Vec<Wanted> = wanted.by_ref().take(BATCH).collect();
+                let by_bucket = || batch.chunk_by(|a, b| a.0 == b.0);
+                let values = fetch(part, &by_bucket().map(|wanted| wanted[0].0).collect::<Vec<_>>())?;
+                let mut found = Vec::with_capacity(batch.len());
+                for (wanted, bytes) in by_bucket().zip(&values) {
+                    reads.keys += 1;
+                    reads.bytes += bytes.len() as u64;
+                    let whole = Bucket::new(bytes)
+                        .ok_or_else(|| damaged(&part.dir, "a bucket has the wrong length"))?;
+                    for &(_, cell) in wanted {
+                        let is_finer = cells[cell].depth > part.entry.depth;
+                        let bucket = if is_finer { whole.within(cells[cell]) } else { whole.clone() };
+                        found.extend((!bucket.is_empty()).then_some(Found { cell, bucket, first_line }));
+                    }
+                }
+                visit(&found);
             }
             first_line += part.entry.counts.lines as u32;
         }
@@ -58,70 +76,25 @@ impl View {
     }
 }
 
-/// Brings the buckets of `cells` into the page cache, many at a time. Whatever fails here, the read that
-/// follows meets again or does without.
-fn warm(part: &PartFiles, cells: &[Cell]) {
-    let touch = |share: &[Cell]| {
-        let Some(mut buckets) = part.buckets_to_warm() else { return };
-        for cell in share {
-            buckets.seek(bucket_position(position_of(cell.table, cell.first_hash), part.entry.depth));
-        }
-    };
-    thread::scope(|scope| {
-        for share in cells.chunks(cells.len().div_ceil(COLD_THREADS)) {
-            let _ = thread::Builder::new().spawn_scoped(scope, move || touch(share));
-        }
-    });
+/// The buckets of `depth` bits that `cells` overlap.
+fn wanted(cells: &[Cell], depth: u32) -> impl Iterator<Item = Wanted> {
+    cells.iter().enumerate().flat_map(move |(index, cell)| {
+        let first = bucket_position(position_of(cell.table, cell.first_hash), depth);
+        (0..1 << depth.saturating_sub(cell.depth))
+            .map(move |n: u64| (first + (n << (u32::BITS - depth)), index))
+    })
 }
 
-/// Reads `cells` with one cursor, and returns how many it read. A cursor lends the mapped bytes,
-/// where a multi-get would copy them.
-fn read(
-    part: &PartFiles,
-    cells: &[Cell],
-    stop_if_cold: bool,
-    reads: &mut Reads,
-    mut visit: impl FnMut(usize, &Bucket<'_>),
-) -> Result<usize> {
-    let mut buckets = part.buckets(ReadOptions::default());
-    // A seek to any of these positions would leave the cursor where it is.
-    let mut settled = 0..0;
-    let earlier_misses = page_cache::misses();
-    let is_cold = |done: usize| page_cache::misses() - earlier_misses > (done / CELLS_A_MISS) as u64;
-    for (index, &cell) in cells.iter().enumerate() {
-        if stop_if_cold && index > 0 && index.is_multiple_of(CELLS_A_LOOK) && is_cold(index) {
-            return Ok(index);
-        }
-        let [first, last] = [cell.first_hash, cell.last_hash()]
-            .map(|hash| bucket_position(position_of(cell.table, hash), part.entry.depth));
-        let mut moved_to = None;
-        if !settled.contains(&first) {
-            buckets.seek(first);
-            moved_to = Some(first);
-        }
-        loop {
-            let Some((at, bucket)) = buckets.current()? else {
-                settled = moved_to.unwrap_or(settled.start)..u64::MAX;
-                break;
-            };
-            if let Some(from) = moved_to {
-                settled = from..at + 1;
-                reads.keys += 1;
-                reads.bytes += (bucket.len() * POSTING_BYTES) as u64;
-            }
-            if at > last {
-                break;
-            }
-            let bucket = if cell.depth > part.entry.depth { bucket.within(cell) } else { bucket };
-            if !bucket.is_empty() {
-                visit(index, &bucket);
-            }
-            if at == last {
-                break;
-            }
-            buckets.advance();
-            moved_to = Some(at + 1);
-        }
+/// The buckets at `positions`: in place if they are in memory, and otherwise read side by side.
+fn fetch<'a>(part: &'a PartFiles, positions: &[u64]) -> Result<Vec<Value<'a>>> {
+    let lookup = &part.lookup;
+    positions.iter().for_each(|&position| lookup.prefetch(position));
+    // Damage is for the read that follows to report.
+    let first_byte = |&position: &u64| lookup.mapped(position).ok().and_then(|bytes| bytes.first().copied());
+    if page_cache::is_cold(positions.iter(), first_byte)
+        && let Some(readers) = &*COLD_READERS
+    {
+        return readers.install(|| positions.par_iter().map(|&position| lookup.copied(position)).collect());
     }
-    Ok(cells.len())
+    positions.iter().map(|&position| lookup.mapped(position)).collect()
 }

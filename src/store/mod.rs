@@ -15,6 +15,7 @@ mod database;
 mod disk;
 mod folder;
 mod layer;
+mod lookup;
 mod manifest;
 mod page_cache;
 mod part;
@@ -33,7 +34,7 @@ mod writer;
 
 pub use backup::backup;
 pub(crate) use batch::IndexedMelody;
-pub use cells::Reads;
+pub use cells::{Found, Reads};
 pub use compact::repair;
 pub use database::Database;
 pub use folder::is_database;

@@ -5,9 +5,22 @@ use std::fs::File;
 /// Above this size a page fault reads one page, because its neighbours are unlikely to be wanted.
 pub(super) const READ_AHEAD_BELOW_BYTES: u64 = 64 << 20;
 
+/// How many items tell whether the others are in memory.
+const SAMPLED: usize = 16;
+
+/// Whether `touch` has to wait for the disk on any of a few of `items`. That is cheap to ask either way.
+pub(super) fn is_cold<T, R>(items: impl ExactSizeIterator<Item = T>, touch: impl Fn(T) -> R) -> bool {
+    let (earlier_misses, stride) = (misses(), items.len() / SAMPLED + 1);
+    let mut touched = items.step_by(stride).map(touch).map(std::hint::black_box);
+    // Data that is wholly on disk shows by the first few.
+    [SAMPLED / 4, SAMPLED]
+        .into_iter()
+        .any(|count| touched.by_ref().take(count).count() > 0 && misses() > earlier_misses)
+}
+
 /// How many times this process has had to wait for the disk to fill a page of a mapped file.
 #[allow(unsafe_code)]
-pub(super) fn misses() -> u64 {
+fn misses() -> u64 {
     // SAFETY: `rusage` holds only integers, and the call writes nothing else.
     let usage = unsafe {
         let mut usage: libc::rusage = std::mem::zeroed();

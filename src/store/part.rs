@@ -2,14 +2,15 @@
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-use rocksdb::{DB, DBRawIterator, ReadOptions};
+use rocksdb::{DBRawIterator, ReadOptions};
 
 use super::contours::Contours;
 use super::disk::damaged;
 use super::folder::part_dir;
 use super::layer::{Entry, Layer, Stream};
+use super::lookup::Lookup;
 use super::manifest::{Counts, FileKind, PartEntry, Removed};
 use super::page_cache;
 use super::postings::{bucket_key, bucket_position, key_position, position};
@@ -31,9 +32,7 @@ pub(super) struct PartFiles {
     pub entry: PartEntry,
     pub dir: PathBuf,
     pub contours: Contours,
-    db: DB,
-    /// The same files, unmapped. They are opened once a query finds them cold.
-    unmapped: OnceLock<Option<DB>>,
+    pub lookup: Lookup,
 }
 
 impl PartFiles {
@@ -50,29 +49,14 @@ impl PartFiles {
         }
         let contours = Contours::open(&dir, entry.counts.lines as u32)?;
         let is_small = entry.counts.bytes() < page_cache::READ_AHEAD_BELOW_BYTES;
-        let db = rocks::open(
-            &dir,
-            if is_small && access == Access::Search { Access::SearchSmall } else { access },
-        )?;
-        Ok(Arc::new(Self { entry, dir, contours, db, unmapped: OnceLock::new() }))
+        let access = if is_small && access == Access::Search { Access::SearchSmall } else { access };
+        let lookup = Lookup::open(&dir, &entry, access)?;
+        Ok(Arc::new(Self { entry, dir, contours, lookup }))
     }
 
     pub fn buckets(&self, options: ReadOptions) -> Buckets<'_> {
-        let iterator = self.db.raw_iterator_cf_opt(rocks::handle(&self.db, POSTINGS), options);
-        Buckets { iterator, dir: &self.dir }
-    }
-
-    /// A cursor that asks the disk for a bucket at once, where a map asks page by page. It tests no
-    /// checksum. There is none if the part has been deleted.
-    pub fn buckets_to_warm(&self) -> Option<Buckets<'_>> {
-        let open = || self.dir.exists().then(|| rocks::open(&self.dir, Access::Warm).ok()).flatten();
-        let db = self.unmapped.get_or_init(open).as_ref()?;
-        let mut options = ReadOptions::default();
-        options.set_verify_checksums(false);
-        Some(Buckets {
-            iterator: db.raw_iterator_cf_opt(rocks::handle(db, POSTINGS), options),
-            dir: &self.dir,
-        })
+        let db = &self.lookup.db;
+        Buckets { iterator: db.raw_iterator_cf_opt(rocks::handle(db, POSTINGS), options), dir: &self.dir }
     }
 }
 
@@ -130,11 +114,11 @@ impl Layer for Part {
     }
 
     fn get(&self, key: &[u8]) -> Result<Option<Vec<u8>>> {
-        self.files.db.get(key).map_err(rocks::error(self.path()))
+        self.files.lookup.db.get(key).map_err(rocks::error(self.path()))
     }
 
     fn scan(&self, prefix: Vec<u8>) -> Stream<'_, Entry> {
-        let mut iterator = self.files.db.raw_iterator();
+        let mut iterator = self.files.lookup.db.raw_iterator();
         iterator.seek(&prefix);
         stream(move || {
             let entry = iterator.item().filter(|(key, _)| key.starts_with(&prefix));

@@ -30,7 +30,7 @@ pub(super) enum Access {
     /// As `Search`, but the system reads ahead: a query wants most of a small part.
     SearchSmall,
     /// Scattered reads without a map.
-    Warm,
+    Copy,
     /// Long scans, which read ahead and keep nothing resident.
     Scan,
     /// As `Scan`, but without the postings and whatever else can be done without.
@@ -52,7 +52,7 @@ fn options(access: Access) -> Options {
     options.set_block_based_table_factory(&table);
     options.set_compression_type(DBCompressionType::None);
     options.set_allow_mmap_reads(matches!(access, Access::Search | Access::SearchSmall));
-    options.set_advise_random_on_open(matches!(access, Access::Search | Access::Warm));
+    options.set_advise_random_on_open(matches!(access, Access::Search | Access::Copy));
     // Every file is opened at once, so that a reader outlives the deletion of its part.
     options.set_max_open_files(-1);
     options.set_max_file_opening_threads(1);

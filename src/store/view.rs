@@ -16,9 +16,6 @@ use crate::baselines::Method;
 use crate::contour::Contour;
 use crate::index::IndexParams;
 
-/// How many contours tell whether others are in memory.
-const LINES_SAMPLED: usize = 16;
-
 /// The database as of one commit. It stays whole whatever a writer does afterwards.
 ///
 /// Lines are numbered from 0 to [`line_count`](Self::line_count), and a number holds only within one
@@ -126,10 +123,8 @@ impl View {
     /// If these lines' contours are on disk and not in memory, has the system read them all at once. That
     /// is judged by a few of them, so the call is cheap when they are in memory.
     pub fn prefetch_contours(&self, lines: impl ExactSizeIterator<Item = u32> + Clone) {
-        let earlier_misses = page_cache::misses();
         // Damage is for the reader of the contour to report.
-        lines.clone().step_by(lines.len() / LINES_SAMPLED + 1).for_each(|line| drop(self.record(line)));
-        if page_cache::misses() > earlier_misses {
+        if page_cache::is_cold(lines.clone(), |line| self.record(line).map(|record| record.checksum())) {
             let mut previous = None;
             for (part, line) in
                 lines.filter(|&line| previous.replace(line) != Some(line)).map(|line| self.locate(line))

@@ -14,7 +14,7 @@ use super::ranking::{self, Passage, Trust};
 use crate::index::{Cell, DIMS, Posting};
 use crate::melody::Line;
 use crate::search::{Answer, QueryOptions, Work};
-use crate::store::View;
+use crate::store::{Found, View};
 use crate::{Result, search};
 use align::{Aligner, Sums};
 use score::Tally;
@@ -87,9 +87,11 @@ fn collisions(view: &View, bands: &Bands, vector: &[u8], work: &mut Work) -> Res
     let cells: Vec<Cell> =
         bands.hashes(vector).map(|(table, hash)| Cell::around(table, hash, u32::BITS)).collect();
     let mut places = Vec::new();
-    let reads = view.read_cells(&cells, &mut |_, bucket, first_line| {
-        let rows = (0..bucket.len()).map(|row| bucket.place(row));
-        places.extend(rows.map(|(line, span, _)| (first_line + line, span >> u8::BITS)));
+    let reads = view.read_cells(&cells, &mut |found| {
+        for Found { bucket, first_line, .. } in found {
+            let rows = (0..bucket.len()).map(|row| bucket.place(row));
+            places.extend(rows.map(|(line, span, _)| (first_line + line, span >> u8::BITS)));
+        }
     })?;
     *work += Work { keys: reads.keys, postings: places.len() as u64, candidates: 0, bytes_read: reads.bytes };
     places.sort_unstable();

@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use fearless_simd::{Level, dispatch, i16x32, prelude::*, u16x32};
+use fearless_simd::{Level, dispatch, prelude::*, u16x32};
 use fearless_simd_macros::simd;
 
 use super::phrase::Phrase;
@@ -60,6 +60,8 @@ impl Key {
 }
 
 type Lanes = [u16; LANES];
+/// A bit for each lane where advancing beat staying, and one for each that did not skip.
+type Moves = [[u8; LANES / 8]; 2];
 /// Columns before the song's first, which no path can be in.
 const WALL: usize = 2;
 /// The most steps of a line whose onsets one column has.
@@ -78,12 +80,12 @@ struct Column {
 }
 
 /// What one step of the phrase brings to the alignment.
+#[derive(Clone, Copy)]
 struct Row {
     class: u16,
     weight: u16,
     onset_cost: u16,
     stay_cost: u16,
-    advance_cost: u16,
     skip_cost: u16,
     worst_drift: i16,
     drift_shift: u32,
@@ -125,8 +127,8 @@ pub(super) struct Warper {
     reach: Reach,
     columns: Vec<Column>,
     keys: Lanes,
-    /// For each row and column, the lanes that stayed and the lanes that skipped.
-    moves: Vec<[u32; 2]>,
+    /// For each row and column.
+    moves: Vec<Moves>,
 }
 
 impl Warper {
@@ -140,7 +142,7 @@ impl Warper {
             reach,
             columns: vec![Column::BLANK; WALL + columns],
             keys: [0; LANES],
-            moves: vec![[0; 2]; phrase.len() * width],
+            moves: vec![Moves::default(); phrase.len() * width],
         }
     }
 
@@ -191,8 +193,9 @@ impl Warper {
             let (first, width) = self.reach.of_row(row);
             column = column.max(first).min(first + width - 1);
             *on_path = placing.step(column);
-            let [stayed, skipped] = self.moves[row * width + column - first].map(|lanes| lanes >> lane & 1);
-            column = column.saturating_sub(((1 ^ (stayed & !skipped)) + skipped) as usize);
+            let moves = self.moves[row * width + column - first];
+            let [advanced, not_skipped] = moves.map(|lanes| u32::from_le_bytes(lanes) >> lane & 1);
+            column = column.saturating_sub(if not_skipped == 1 { advanced } else { 2 } as usize);
         }
         path
     }
@@ -229,7 +232,6 @@ fn rows(phrase: &Phrase, key: Key, mut evidence: f32) -> Vec<Row> {
             weight: (GLIDE_WEIGHT + (STEADY_WEIGHT - GLIDE_WEIGHT) * steadiness).round() as u16,
             onset_cost: (ONSET_COST * step.onset * step.onset) as u16,
             stay_cost: STAY_COST,
-            advance_cost: 0,
             skip_cost: SKIP_COST,
             worst_drift: if steadiness > KEY_STEADINESS { worst_drift << 8 } else { 0 },
             drift_shift: (evidence.log2() as u32).min(key.shift()),
@@ -239,8 +241,8 @@ fn rows(phrase: &Phrase, key: Key, mut evidence: f32) -> Vec<Row> {
         if step.voiced { sounding } else { resting }
     });
     let mut rows: Vec<Row> = rows.collect();
-    // The first row has no row before it, so every path stays where it starts.
-    rows[0] = Row { onset_cost: START_COST, stay_cost: 0, advance_cost: 1, skip_cost: u16::MAX, ..rows[0] };
+    // The first row has no row before it, so every path advances into it.
+    rows[0] = Row { onset_cost: START_COST, stay_cost: u16::MAX, skip_cost: u16::MAX, ..rows[0] };
     rows
 }
 
@@ -249,24 +251,24 @@ fn rows(phrase: &Phrase, key: Key, mut evidence: f32) -> Vec<Row> {
 fn prepare<S: Simd>(simd: S, warper: &mut Warper) {
     let splat = |value: u16| u16x32::splat(simd, value);
     let width = warper.reach.of_row(0).1;
-    let mut distance = splat(ONSET_REACH);
-    for (at, column) in warper.columns.iter_mut().enumerate() {
+    let (mut distance, mut key) = (splat(ONSET_REACH), u16x32::load_array_ref(simd, &warper.keys));
+    for (at, column) in warper.columns.iter_mut().enumerate().rev() {
         let loaded = u16x32::load_array_ref(simd, &column.class);
         let lacks = |mark: u8| (loaded & u16::from(mark)).simd_eq(0);
         distance = lacks(ONSET).select((distance + 1).min(ONSET_REACH), splat(0));
         distance.store_array(&mut column.onset_distance);
         lacks(VOICED).select(splat(REST_SKIP_ALLOWANCE), splat(0)).store_array(&mut column.skip_allowance);
-        let class = loaded & 0xff00;
-        class.store_array(&mut column.class);
-        column.cost = [if (WALL..WALL + width).contains(&at) { 0 } else { u16::MAX }; LANES];
-        match warper.reach {
-            Reach::Band { .. } => column.key = warper.keys,
-            Reach::Anywhere { .. } => (splat(warper.rows[0].class) - class).store_array(&mut column.key),
+        (loaded & 0xff00).store_array(&mut column.class);
+        // A path waits one column before the one that it starts in.
+        column.cost = [if (WALL - 1..WALL - 1 + width).contains(&at) { 0 } else { u16::MAX }; LANES];
+        key.store_array(&mut column.key);
+        if let Reach::Anywhere { .. } = warper.reach {
+            key = splat(warper.rows[0].class) - (loaded & 0xff00);
         }
     }
-    // A hum's onset may also come early.
+    // A hum's onset may also come late.
     distance = splat(ONSET_REACH);
-    for column in warper.columns.iter_mut().rev() {
+    for column in &mut warper.columns {
         distance = (distance + 1).min(u16x32::load_array_ref(simd, &column.onset_distance));
         distance.store_array(&mut column.onset_distance);
     }
@@ -276,36 +278,46 @@ fn prepare<S: Simd>(simd: S, warper: &mut Warper) {
 fn warp<S: Simd>(simd: S, warper: &mut Warper) {
     prepare(simd, warper);
     let Warper { rows, reach, columns, moves, .. } = warper;
-    let splat = |value: u16| u16x32::splat(simd, value);
-    let load = |lanes: &Lanes| u16x32::load_array_ref(simd, lanes);
-    let state = |column: &Column| (load(&column.cost), load(&column.key));
-    let worst_error = splat(WORST_ERROR);
     let width = reach.of_row(0).1;
-
     for (number, (row, moves)) in rows.iter().zip(moves.chunks_exact_mut(width)).enumerate() {
-        let first = reach.of_row(number).0;
-        let columns = &mut columns[first..first + WALL + width];
-        let (mut two_back, mut one_back) = (state(&columns[0]), state(&columns[1]));
-        columns[1].cost = [u16::MAX; LANES];
-        for (column, moves) in columns[WALL..].iter_mut().zip(moves) {
-            let here = state(column);
-            let stay = here.0.saturating_add(row.stay_cost);
-            let advance = one_back.0.saturating_add(row.advance_cost);
-            let skip =
-                two_back.0.saturating_add(splat(row.skip_cost).saturating_sub(load(&column.skip_allowance)));
-            let cheaper = stay.min(advance);
-            let (stayed, skipped) = (stay.simd_lt(advance), skip.simd_lt(cheaper));
-            let key = skipped.select(two_back.1, stayed.select(here.1, one_back.1));
-            *moves = [stayed.to_bitmask() as u32, skipped.to_bitmask() as u32];
-
-            let error: i16x32<S> = (splat(row.class) - load(&column.class) - key).cast_signed();
-            let pitch_cost = (error.unsigned_abs() >> 8).min(worst_error) * row.weight;
-            let step_cost = pitch_cost + load(&column.onset_distance) * row.onset_cost;
-            skip.min(cheaper).saturating_add(step_cost).store_array(&mut column.cost);
-            let drift = error.max(-row.worst_drift).min(row.worst_drift) >> row.drift_shift;
-            (key + drift.cast_unsigned()).store_array(&mut column.key);
-            (two_back, one_back) = (one_back, here);
+        let columns = &mut columns[reach.of_row(number).0..][..WALL + width];
+        // A register's worth of lanes at a time, since more would not fit in the registers.
+        for group in 0..LANES / S::u16s::LEN {
+            advance(simd, *row, group, columns, moves);
         }
+        columns[WALL - 1].cost = [u16::MAX; LANES];
+    }
+}
+
+/// Takes the paths of one group of lanes through `row`.
+#[inline(always)]
+fn advance<S: Simd>(simd: S, row: Row, group: usize, columns: &mut [Column], moves: &mut [Moves]) {
+    let part = |count: usize| group * count..(group + 1) * count;
+    let splat = |value: u16| S::u16s::splat(simd, value);
+    let load = |lanes: &Lanes| S::u16s::from_slice(simd, &lanes[part(S::u16s::LEN)]);
+    let state = |column: &Column| (load(&column.cost), load(&column.key));
+    let (mut two_back, mut one_back) = (state(&columns[0]), state(&columns[1]));
+    for (column, moves) in columns[WALL..].iter_mut().zip(moves) {
+        let here = state(column);
+        let stay = here.0.saturating_add(row.stay_cost);
+        let skip =
+            two_back.0.saturating_add(splat(row.skip_cost).saturating_sub(load(&column.skip_allowance)));
+        let cheaper = stay.min(one_back.0);
+        let cheapest = cheaper.min(skip);
+        let (advanced, not_skipped) = (cheaper.simd_eq(one_back.0), cheapest.simd_eq(cheaper));
+        let key = not_skipped.select(advanced.select(one_back.1, here.1), two_back.1);
+        for (bits, lanes) in moves.iter_mut().zip([advanced.to_bitmask(), not_skipped.to_bitmask()]) {
+            bits[part(S::u16s::LEN / 8)].copy_from_slice(&lanes.to_le_bytes()[..S::u16s::LEN / 8]);
+        }
+
+        let error: S::i16s = (splat(row.class) - load(&column.class) - key).bitcast();
+        let size: S::u16s = error.abs().bitcast();
+        let pitch_cost = (size >> 8).min(WORST_ERROR) * row.weight;
+        let step_cost = pitch_cost + load(&column.onset_distance) * row.onset_cost;
+        cheapest.saturating_add(step_cost).store_slice(&mut column.cost[part(S::u16s::LEN)]);
+        let drift: S::u16s = (error.max(-row.worst_drift).min(row.worst_drift) >> row.drift_shift).bitcast();
+        (key + drift).store_slice(&mut column.key[part(S::u16s::LEN)]);
+        (two_back, one_back) = (one_back, here);
     }
 }
 

@@ -10,15 +10,18 @@ fn plain(rows: &[Row], contour: Contour<'_>, first: usize, columns: usize) -> u1
     let onsets: Vec<usize> = (0..columns).filter(|column| contour.is(first + column, ONSET)).collect();
     let mut paths: Vec<(u16, u16)> =
         (0..columns).map(|column| (0, rows[0].class.wrapping_sub(class(column)))).collect();
-    for row in rows {
+    for (number, row) in rows.iter().enumerate() {
         let extend = |column: usize| {
             let allowance = if contour.is(first + column, VOICED) { 0 } else { REST_SKIP_ALLOWANCE };
-            let moves =
-                [(1, row.advance_cost), (0, row.stay_cost), (2, row.skip_cost.saturating_sub(allowance))];
+            let moves = [(1, 0), (0, row.stay_cost), (2, row.skip_cost.saturating_sub(allowance))];
             let ways = moves.into_iter().filter(|&(back, _)| back <= column);
             let ways = ways
                 .map(|(back, price)| (paths[column - back].0.saturating_add(price), paths[column - back].1));
-            let (cost, key) = ways.min_by_key(|way| way.0).expect("a path can stay");
+            let (cost, key) = if number == 0 {
+                paths[column]
+            } else {
+                ways.min_by_key(|way| way.0).expect("a path can stay")
+            };
 
             let error = row.class.wrapping_sub(class(column)).wrapping_sub(key) as i16;
             let from_onset =

@@ -55,8 +55,12 @@ fn two_parts(dir: &Path) -> Writer {
 /// The live postings in `cells`, each with its line's checksum in place of the line's number.
 fn postings_in(view: &View, cells: &[Cell]) -> Result<Vec<(u64, Posting)>> {
     let mut found = Vec::new();
-    view.read_cells(cells, &mut |cell, bucket, first_line| {
-        found.extend(bucket.postings(cells[cell].table).map(|posting| (first_line + posting.line, posting)));
+    view.read_cells(cells, &mut |batch| {
+        for super::Found { cell, bucket, first_line } in batch {
+            found.extend(
+                bucket.postings(cells[*cell].table).map(|posting| (first_line + posting.line, posting)),
+            );
+        }
     })?;
     let mut live = Vec::new();
     for (line, posting) in found.into_iter().filter(|(line, _)| view.is_live(*line)) {
