@@ -21,35 +21,61 @@ pub(super) struct Alignment {
     pub path: Vec<usize>,
 }
 
-/// Aligns the phrase near each passage. The passages are refitted to their paths, and take their costs.
-pub(super) fn near(
-    view: &View,
-    phrase: &Phrase,
-    passages: &[Passage],
-    key: Key,
-    work: &mut Work,
-) -> Result<Vec<Alignment>> {
-    let slack = LEAST_SLACK + phrase.len() / STEPS_PER_SLACK;
-    let mut warper = Warper::new(phrase, Reach::Band { width: 2 * slack + 1 }, key);
-    let columns = 0..warper.columns();
-    let placing = |passage: &Passage, contour: Contour<'_>| {
-        Placing::new(contour, f64::from(passage.at(-(slack as f32))) + 0.5, passage.pace)
-    };
-    let mut alignments = Vec::with_capacity(passages.len());
-    for batch in passages.chunks(LANES) {
-        let contours = batch.iter().map(|passage| view.contour(passage.line)).collect::<Result<Vec<_>>>()?;
-        for (lane, (passage, &contour)) in batch.iter().zip(&contours).enumerate() {
-            warper.load(lane, columns.clone(), contour, placing(passage, contour), passage.key);
-        }
-        warper.run();
-        for (lane, (passage, &contour)) in batch.iter().zip(&contours).enumerate() {
-            let (cost, end) = warper.best_end(lane, columns.clone());
-            let path = warper.path(lane, end, placing(passage, contour));
-            alignments.push(Alignment::new(phrase, passage.line, contour, path, cost));
-        }
+/// Gives each passage the cost of the best alignment near it.
+pub(super) fn score(view: &View, phrase: &Phrase, passages: &mut [Passage], work: &mut Work) -> Result<()> {
+    let mut warper = band_warper(phrase, Key::Drifting);
+    for batch in passages.chunks_mut(LANES) {
+        load_near(view, phrase, batch, &mut warper)?;
+        batch.iter_mut().zip(warper.least_costs()).for_each(|(passage, cost)| passage.cost = cost.into());
     }
     work.candidates += passages.len() as u64;
+    Ok(())
+}
+
+/// Aligns the phrase near each passage. The passages are refitted to their paths, and take their costs.
+pub(super) fn near(view: &View, phrase: &Phrase, passages: &[Passage], key: Key) -> Result<Vec<Alignment>> {
+    let mut warper = band_warper(phrase, key);
+    let mut alignments = Vec::with_capacity(passages.len());
+    for batch in passages.chunks(LANES) {
+        let loaded = load_near(view, phrase, batch, &mut warper)?;
+        warper.run();
+        for (lane, (passage, (contour, placing))) in batch.iter().zip(loaded).enumerate() {
+            let (cost, end) = warper.best_end(lane, 0..warper.columns());
+            alignments.push(Alignment::new(
+                phrase,
+                passage.line,
+                contour,
+                warper.path(lane, end, placing),
+                cost,
+            ));
+        }
+    }
     Ok(alignments)
+}
+
+fn slack(phrase: &Phrase) -> usize {
+    LEAST_SLACK + phrase.len() / STEPS_PER_SLACK
+}
+
+fn band_warper(phrase: &Phrase, key: Key) -> Warper {
+    Warper::new(phrase, Reach::Band { width: 2 * slack(phrase) + 1 }, key)
+}
+
+/// Puts each passage of `batch` in a lane, and returns how.
+fn load_near<'a>(
+    view: &'a View,
+    phrase: &Phrase,
+    batch: &[Passage],
+    warper: &mut Warper,
+) -> Result<Vec<(Contour<'a>, Placing)>> {
+    let load = |(lane, passage): (usize, &Passage)| {
+        let contour = view.contour(passage.line)?;
+        let placing =
+            Placing::new(contour, f64::from(passage.at(-(slack(phrase) as f32))) + 0.5, passage.pace);
+        warper.load(lane, 0..warper.columns(), contour, placing, passage.key);
+        Ok((contour, placing))
+    };
+    batch.iter().enumerate().map(load).collect()
 }
 
 /// A stretch of a line that lies in one lane.

@@ -1,6 +1,7 @@
 //! Extends each hit to the whole phrase: a quick comparison in pieces, each free to slide a little.
 
-use fearless_simd::{Level, dispatch, i8x16, prelude::*, u8x16};
+use branches::prefetch_read_data;
+use fearless_simd::{Level, dispatch, prelude::*, u8x16, u8x64};
 use fearless_simd_macros::simd;
 
 use super::Work;
@@ -20,29 +21,37 @@ const WORST_SAMPLE: u8 = 34;
 const SLIDE_COST: u8 = 5;
 /// The cost of a sample that falls outside the song.
 const OUTSIDE_COST: u8 = 24;
+/// Passages that are compared side by side, each in its own [`SLIDES`] lanes.
+const ABREAST: usize = 4;
 /// Contours are fetched this many at a time, so that their cache misses overlap.
 const BATCH: usize = 32;
+/// Positions in a line are in this many parts of a step.
+const STEP_PARTS: i64 = 1 << 16;
+
+/// For one sample of the phrase, the song's pitch classes around it in each passage, in the phrase's key.
+type Surroundings = [[u8; SLIDES]; ABREAST];
 
 /// Gives each passage the cost of the whole phrase there.
 pub(super) fn score(view: &View, phrase: &Phrase, passages: &mut [Passage], work: &mut Work) -> Result<()> {
     view.prefetch_contours(passages.iter().map(|passage| passage.line));
     let samples = phrase.coarse().classes;
     let level = Level::new();
+    let mut surroundings = vec![Surroundings::default(); samples.len()];
     let mut lines = Vec::with_capacity(BATCH);
     for batch in passages.chunks_mut(BATCH) {
+        batch.iter().for_each(|passage| view.expect_contour(passage.line));
         lines.clear();
         for passage in &*batch {
-            lines.push(view.contour(passage.line)?.classes());
+            let classes = view.contour(passage.line)?.classes();
+            let (first, steps) = (passage.origin as usize, (passage.pace * phrase.len() as f32) as usize);
+            for step in [0, steps / 3, 2 * steps / 3, steps] {
+                prefetch_read_data::<_, 0>(classes.as_ptr().wrapping_add(first + step));
+            }
+            work.bytes_read += steps as u64;
+            lines.push(classes);
         }
-        let middle = phrase.len() as f32 / 2.0;
-        let touched = batch.iter().zip(&lines).flat_map(|(passage, classes)| {
-            [0.0, middle, 2.0 * middle]
-                .map(|step| classes[(passage.at(step) as usize).min(classes.len() - 1)])
-        });
-        std::hint::black_box(touched.fold(0, |all, class| all | class));
-        for (passage, classes) in batch.iter_mut().zip(&lines) {
-            passage.cost = dispatch!(level, simd => sliding_cost(simd, &samples, classes, passage));
-            work.bytes_read += (passage.pace * phrase.len() as f32) as u64;
+        for (passages, lines) in batch.chunks_mut(ABREAST).zip(lines.chunks(ABREAST)) {
+            dispatch!(level, simd => compare(simd, &samples, lines, passages, &mut surroundings));
         }
     }
     Ok(())
@@ -68,35 +77,60 @@ pub(super) fn starts(view: &View, phrase: &Phrase, lines: &[u32]) -> Result<Vec<
     Ok(passages)
 }
 
+/// Gives their costs to at most [`ABREAST`] passages, of which `lines` has the pitch classes.
 #[simd]
-fn sliding_cost<S: Simd>(simd: S, samples: &[u8], classes: &[u8], passage: &Passage) -> u32 {
-    // Each lane holds its cost above the cheapest lane's, so that a byte is enough.
-    let mut lanes = u8x16::splat(simd, 0);
-    let mut total = 0;
-    let mut position = passage.at(-1.5) + 0.5 - MARGIN as f32;
-    for piece in samples.chunks(PIECE) {
-        let mut cost = u8x16::splat(simd, 0);
-        for &class in piece {
-            position += 2.0 * passage.pace;
-            let first = position as i32;
-            let inside = first.clamp(0, (classes.len() - SLIDES) as i32);
-            if first.abs_diff(inside) > MARGIN as u32 {
-                total += u32::from(OUTSIDE_COST);
-                continue;
-            }
-            let song = u8x16::from_slice(simd, &classes[inside as usize..][..SLIDES]);
-            let error: i8x16<S> = (song - class.wrapping_sub(passage.key)).cast_signed();
+fn compare<S: Simd>(
+    simd: S,
+    samples: &[u8],
+    lines: &[&[u8]],
+    passages: &mut [Passage],
+    surroundings: &mut [Surroundings],
+) {
+    for (block, (classes, passage)) in (0..ABREAST).zip(lines.iter().zip(&*passages)) {
+        let parts = |steps: f32| (steps * STEP_PARTS as f32) as i64;
+        let (mut position, stride) =
+            (parts(passage.at(0.5) + 0.5 - MARGIN as f32), parts(2.0 * passage.pace));
+        let last = classes.len() - SLIDES;
+        for (around, &sample) in surroundings.iter_mut().zip(samples) {
+            let first = position.div_euclid(STEP_PARTS);
+            let load = |first: usize| u8x16::from_slice(simd, &classes[first..][..SLIDES]) + passage.key;
+            let song = if first as usize <= last {
+                load(first as usize)
+            } else if (-(MARGIN as i64)..=(last + MARGIN) as i64).contains(&first) {
+                load(first.clamp(0, last as i64) as usize)
+            } else {
+                u8x16::splat(simd, sample.wrapping_add(OUTSIDE_COST))
+            };
+            song.store_array(&mut around[block]);
+            position += stride;
+        }
+    }
+
+    // Each lane holds its cost above the cheapest lane's of its passage, so that a byte is enough.
+    let (mut lanes, wall) = (u8x64::splat(simd, 0), u8x64::splat(simd, u8::MAX));
+    let mut totals = [0; ABREAST];
+    for (piece, surroundings) in samples.chunks(PIECE).zip(surroundings.chunks(PIECE)) {
+        let mut cost = u8x64::splat(simd, 0);
+        for (&sample, around) in piece.iter().zip(surroundings) {
+            let error = (u8x64::from_slice(simd, around.as_flattened()) - sample).cast_signed();
             cost += error.unsigned_abs().min(WORST_SAMPLE);
         }
-        let by_one = lanes.shift_elements_left::<1>(u8::MAX).min(lanes.shift_elements_right::<1>(u8::MAX));
-        let by_two = lanes.shift_elements_left::<2>(u8::MAX).min(lanes.shift_elements_right::<2>(u8::MAX));
+        let by_one =
+            lanes.slide_within_blocks::<1>(wall).min(wall.slide_within_blocks::<{ SLIDES - 1 }>(lanes));
+        let by_two =
+            lanes.slide_within_blocks::<2>(wall).min(wall.slide_within_blocks::<{ SLIDES - 2 }>(lanes));
         let slid = by_one.saturating_add(SLIDE_COST).min(by_two.saturating_add(2 * SLIDE_COST));
         lanes = lanes.min(slid).saturating_add(cost);
-        let least = lanes.reduce_min();
+        let mut least = lanes.min(lanes.slide_within_blocks::<8>(lanes));
+        least = least.min(least.slide_within_blocks::<4>(least));
+        least = least.min(least.slide_within_blocks::<2>(least));
+        least = least.min(least.slide_within_blocks::<1>(least));
         lanes -= least;
-        total += u32::from(least);
+        for (block, total) in totals.iter_mut().enumerate() {
+            *total += u32::from(least.as_slice()[block * SLIDES]);
+        }
     }
-    total
+    passages.iter_mut().zip(totals).for_each(|(passage, total)| passage.cost = total);
 }
 
 #[cfg(test)]
@@ -135,10 +169,17 @@ mod tests {
             let hummed = |sample: usize| classes[origin + 2 * sample + sample / 9].wrapping_add(key);
             let samples: Vec<u8> =
                 (0..61).map(|sample| hummed(sample).wrapping_add(rng.random_range(0..20))).collect();
-            let passage = Passage { line: 0, origin: origin as f32, pace: 1.0, key, cost: 0 };
+            let origins = [origin, origin + 3, origin - 5, origin + 40];
             for level in [Level::new(), Level::baseline()] {
-                let cost = dispatch!(level, simd => sliding_cost(simd, &samples, &classes, &passage));
-                assert_eq!(cost, plain(&samples, &classes, origin, key));
+                let mut passages =
+                    origins.map(|origin| Passage { line: 0, origin: origin as f32, pace: 1.0, key, cost: 0 });
+                let (lines, mut surroundings) =
+                    ([&classes[..]; ABREAST], vec![Surroundings::default(); samples.len()]);
+                dispatch!(level, simd => compare(simd, &samples, &lines, &mut passages, &mut surroundings));
+                assert_eq!(
+                    passages.map(|passage| passage.cost),
+                    origins.map(|origin| plain(&samples, &classes, origin, key))
+                );
             }
         }
     }

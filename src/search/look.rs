@@ -9,11 +9,12 @@ use super::budget::Budget;
 use super::dtw::Key;
 use super::evidence::Evidence;
 use super::model::RANKER;
-use super::passage::{Passage, cheapest};
+use super::passage::{Passage, cheapest, sort_within_lines};
 use super::phrase::Phrase;
 use super::priors::Priors;
 use super::{Work, extend, seed};
 use crate::Result;
+use crate::index::Window;
 use crate::melody::Origin;
 use crate::store::View;
 
@@ -49,6 +50,7 @@ pub(super) struct Candidate {
 pub(super) struct Look<'a> {
     view: &'a View,
     pub phrase: &'a Phrase,
+    pub windows: Vec<Window>,
     priors: Priors,
     /// The hits of the latest probes, extended.
     pub hits: Vec<Passage>,
@@ -64,6 +66,7 @@ impl<'a> Look<'a> {
         Self {
             view,
             phrase,
+            windows: view.params().windows(&phrase.trace),
             priors,
             hits: Vec::new(),
             aligned: Vec::new(),
@@ -74,28 +77,28 @@ impl<'a> Look<'a> {
 
     /// Looks among the postings that collide with the phrase.
     pub fn probe(&mut self, budget: Budget) -> Result<()> {
-        let hits = seed::passages(self.view, self.phrase, budget.probes, budget.hits, &mut self.work)?;
+        let hits = seed::passages(self.view, &self.windows, budget.probes, budget.hits, &mut self.work)?;
         self.follow(hits, budget)
     }
 
     /// Extends `hits` and aligns the best of them.
     pub fn follow(&mut self, mut hits: Vec<Passage>, budget: Budget) -> Result<()> {
         let steps = self.phrase.len();
-        hits.sort_unstable_by_key(|hit| (hit.line, hit.place()));
+        sort_within_lines(&mut hits, Passage::place);
         hits.dedup_by(|hit, kept| {
             hit.is_near(kept, steps, SAME_HIT) && hit.key.wrapping_sub(kept.key).wrapping_add(4) <= 8
         });
         extend::score(self.view, self.phrase, &mut hits, &mut self.work)?;
         hits.iter_mut().for_each(|hit| self.priors.discount(self.view, hit));
-        let shortlist = cheapest(self.view, hits.clone(), steps, budget.aligned, PLACES_PER_LINE);
+        let shortlist = cheapest(self.view, &hits, steps, budget.aligned, PLACES_PER_LINE);
         self.hits = hits;
-        self.align(&shortlist)
+        self.align(shortlist)
     }
 
     /// The lines that collided, the most promising first, as far as they add up to `steps`.
     pub fn promising_lines(&self, steps: usize) -> Result<Vec<u32>> {
         let (mut lines, mut total) = (Vec::new(), 0);
-        for hit in cheapest(self.view, self.hits.clone(), self.phrase.len(), usize::MAX, 1) {
+        for hit in cheapest(self.view, &self.hits, self.phrase.len(), usize::MAX, 1) {
             total += self.view.contour(hit.line)?.steps();
             if total > steps && !lines.is_empty() {
                 break;
@@ -113,7 +116,8 @@ impl<'a> Look<'a> {
     /// Aligns `rough`, which stands for the phrase, with the whole of each of `lines`.
     fn sweep(&mut self, rough: &Phrase, lines: &[u32], paces: &[f32], budget: Budget) -> Result<()> {
         let (view, phrase, priors) = (self.view, self.phrase, self.priors);
-        let keep = |passages| cheapest(view, passages, phrase.len(), budget.aligned, PLACES_PER_LINE);
+        let keep =
+            |passages: Vec<Passage>| cheapest(view, &passages, phrase.len(), budget.aligned, PLACES_PER_LINE);
         for &pace in paces {
             let swept = lines.par_chunks(SWEEP_LINES).map(|lines| {
                 let mut work = Work::default();
@@ -123,7 +127,7 @@ impl<'a> Look<'a> {
             });
             let (passages, work): (Vec<_>, Vec<_>) = swept.collect::<Result<Vec<_>>>()?.into_iter().unzip();
             work.into_iter().for_each(|work| self.work += work);
-            self.align(&keep(passages.concat()))?;
+            self.align(keep(passages.concat()))?;
         }
         Ok(())
     }
@@ -138,7 +142,7 @@ impl<'a> Look<'a> {
             lines.iter().copied().filter(|&line| self.view.contour(line).is_ok_and(favoured)).collect();
         let mut starts = extend::starts(self.view, self.phrase, &lines)?;
         extend::score(self.view, self.phrase, &mut starts, &mut self.work)?;
-        self.align(&cheapest(self.view, starts, self.phrase.len(), budget.aligned, PLACES_PER_LINE))
+        self.align(cheapest(self.view, &starts, self.phrase.len(), budget.aligned, PLACES_PER_LINE))
     }
 
     /// Aligns the phrase with every song.
@@ -151,26 +155,23 @@ impl<'a> Look<'a> {
         self.try_starts(&lines, budget)
     }
 
-    fn align(&mut self, passages: &[Passage]) -> Result<()> {
-        for Alignment { mut passage, .. } in
-            align::near(self.view, self.phrase, passages, Key::Drifting, &mut self.work)?
-        {
-            self.priors.discount(self.view, &mut passage);
-            self.aligned.push(passage);
-        }
+    fn align(&mut self, mut passages: Vec<Passage>) -> Result<()> {
+        align::score(self.view, self.phrase, &mut passages, &mut self.work)?;
+        passages.iter_mut().for_each(|passage| self.priors.discount(self.view, passage));
+        self.aligned.extend(passages);
         Ok(())
     }
 
     /// Measures and ranks the best passages that were aligned.
     pub fn examine(&mut self, budget: Budget) -> Result<()> {
-        let best = cheapest(self.view, self.aligned.clone(), self.phrase.len(), budget.examined, 1);
-        self.measure(&best, 0.0)
+        let best = cheapest(self.view, &self.aligned, self.phrase.len(), budget.examined, 1);
+        self.measure(&self.refitted(&best)?, 0.0)
     }
 
     /// Measures and ranks the best passage of each of `lines`.
     pub fn examine_lines(&mut self, lines: &[u32]) -> Result<()> {
         let swept = align::anywhere(self.view, self.phrase, lines, 1.0, &mut self.work)?;
-        self.measure(&cheapest(self.view, swept, self.phrase.len(), lines.len(), 1), 0.0)
+        self.measure(&cheapest(self.view, &swept, self.phrase.len(), lines.len(), 1), 0.0)
     }
 
     /// The passages that `other` would have if it went on with this phrase's candidates for `melodies`.
@@ -187,14 +188,20 @@ impl<'a> Look<'a> {
 
     /// Measures and ranks the [`continuations`](Self::continuations) of a neighbour.
     pub fn carry_on(&mut self, passages: &[Passage]) -> Result<()> {
-        let aligned = align::near(self.view, self.phrase, passages, Key::Drifting, &mut self.work)?;
-        self.measure(&aligned.iter().map(|alignment| alignment.passage).collect::<Vec<_>>(), CARRIED_ODDS)
+        self.work.candidates += passages.len() as u64;
+        self.measure(&self.refitted(passages)?, CARRIED_ODDS)
+    }
+
+    /// `passages` with the tempo and key of their alignments.
+    fn refitted(&self, passages: &[Passage]) -> Result<Vec<Passage>> {
+        let aligned = align::near(self.view, self.phrase, passages, Key::Drifting)?;
+        Ok(aligned.iter().map(|alignment| alignment.passage).collect())
     }
 
     /// Aligns `passages` again at their refitted tempo and key, and ranks them among the candidates.
     fn measure(&mut self, passages: &[Passage], added_odds: f32) -> Result<()> {
         let view = self.view;
-        let align = |key: Key| align::near(view, self.phrase, passages, key, &mut Work::default());
+        let align = |key: Key| align::near(view, self.phrase, passages, key);
         for (drifting, steady) in align(Key::Drifting)?.into_iter().zip(align(Key::Steady)?) {
             let contour = view.contour(steady.passage.line)?;
             let costs = [drifting.passage.cost, steady.passage.cost];

@@ -44,12 +44,38 @@ impl Passage {
 /// Ties go by the line's content, so the order in which songs were added does not matter.
 pub(super) fn cheapest(
     view: &View,
-    mut passages: Vec<Passage>,
+    passages: &[Passage],
     steps: usize,
     count: usize,
     per_line: usize,
 ) -> Vec<Passage> {
-    passages.sort_unstable_by_key(|passage| (passage.line, passage.cost, passage.place()));
+    // Sorting is the cost here, so it is tried on the cheapest few first.
+    let mut costs: Vec<u32> = passages.iter().map(|passage| passage.cost).collect();
+    let mut tried = count;
+    let mut kept = loop {
+        tried = tried.saturating_mul(2);
+        let dearest = if tried < costs.len() { *costs.select_nth_unstable(tried).1 } else { u32::MAX };
+        let kept = apart(
+            passages.iter().copied().filter(|passage| passage.cost <= dearest).collect(),
+            steps,
+            per_line,
+        );
+        if kept.len() >= count || dearest == u32::MAX {
+            break kept;
+        }
+    };
+    if kept.len() > count {
+        let dearest = kept.select_nth_unstable_by_key(count, |passage| passage.cost).1.cost;
+        kept.retain(|passage| passage.cost <= dearest);
+    }
+    kept.sort_by_cached_key(|passage| (passage.cost, view.line_checksum(passage.line), passage.place()));
+    kept.truncate(count);
+    kept
+}
+
+/// The `per_line` cheapest passages of each line that are not at one place.
+fn apart(mut passages: Vec<Passage>, steps: usize, per_line: usize) -> Vec<Passage> {
+    sort_within_lines(&mut passages, |passage| (passage.cost, passage.place()));
     let mut kept: Vec<Passage> = Vec::with_capacity(passages.len());
     for of_line in passages.chunk_by(|a, b| a.line == b.line) {
         let first = kept.len();
@@ -61,13 +87,17 @@ pub(super) fn cheapest(
             }
         }
     }
-    if kept.len() > count {
-        let dearest = kept.select_nth_unstable_by_key(count, |passage| passage.cost).1.cost;
-        kept.retain(|passage| passage.cost <= dearest);
-    }
-    kept.sort_by_cached_key(|passage| (passage.cost, view.line_checksum(passage.line), passage.place()));
-    kept.truncate(count);
     kept
+}
+
+/// Sorts by line, and then by `key`.
+pub(super) fn sort_within_lines<K: Ord>(passages: &mut Vec<Passage>, key: impl Fn(&Passage) -> K) {
+    // Plain numbers sort several times as fast as passages do.
+    let mut order: Vec<u64> =
+        (0..).zip(&*passages).map(|(at, passage)| u64::from(passage.line) << 32 | at).collect();
+    order.sort_unstable();
+    *passages = order.iter().map(|&entry| passages[entry as u32 as usize]).collect();
+    passages.chunk_by_mut(|a, b| a.line == b.line).for_each(|of_line| of_line.sort_unstable_by_key(&key));
 }
 
 /// Passages of one line are one if they are within this many steps of each other.

@@ -5,7 +5,7 @@ use super::look::Look;
 use super::passage::Passage;
 use super::phrase::Phrase;
 use super::standings::Standing;
-use super::{Match, Overlay, Work};
+use super::{Match, Overlay};
 use crate::Result;
 use crate::contour::{Contour, LEVELS_PER_SEMITONE, MARGIN, ONSET, STEP_S, Step, VOICED};
 use crate::melody::median;
@@ -64,9 +64,7 @@ fn aligned_steps(view: &View, looks: &[Look<'_>], standing: &Standing<'_>) -> Re
         let (mut passage, mut offset) = (best.passage, looks[standing.phrase].phrase.offset);
         for Look { phrase, .. } in neighbours {
             let expected = Passage { origin: passage.at(phrase.offset as f32 - offset as f32), ..passage };
-            let next =
-                align::near(view, phrase, &[expected], super::dtw::Key::Drifting, &mut Work::default())?
-                    .remove(0);
+            let next = align::near(view, phrase, &[expected], super::dtw::Key::Drifting)?.remove(0);
             if cost_per_step(&next) > CARRY_ON * cost_per_step(best).max(COST_PER_SEMITONE / 3.0) {
                 break;
             }

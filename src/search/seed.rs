@@ -2,24 +2,22 @@
 
 use super::Work;
 use super::passage::{PACES, Passage};
-use super::phrase::Phrase;
 use super::scan::{Distances, FARTHEST};
 use crate::Result;
 use crate::index::{Cell, Probe, Probes, Window};
 use crate::store::{Found, View};
 
-/// Passages from the postings nearest to the phrase: about `hits` of them, out of `probes` cells.
+/// Passages from the postings nearest to `windows`: about `hits` of them, out of `probes` cells.
 pub(super) fn passages(
     view: &View,
-    phrase: &Phrase,
+    windows: &[Window],
     probes: usize,
     hits: usize,
     work: &mut Work,
 ) -> Result<Vec<Passage>> {
     let params = view.params();
-    let windows = params.windows(&phrase.trace);
     let depth = params.bucket_depth(view.live_postings());
-    let mut probes: Vec<Probe> = Probes::new(params, &windows, depth).take(probes).collect();
+    let mut probes: Vec<Probe> = Probes::new(params, windows, depth).take(probes).collect();
     probes.sort_unstable_by_key(|probe| (probe.cell.table, probe.cell.first_hash));
     let by_cell: Vec<&[Probe]> = probes.chunk_by(|a, b| a.cell == b.cell).collect();
     let cells: Vec<Cell> = by_cell.iter().map(|probes| probes[0].cell).collect();
@@ -91,11 +89,11 @@ impl Nearest {
     }
 
     fn drop_the_farthest(&mut self) {
-        let mut counts = [0; 256];
+        let mut counts = [0_u32; 256];
         self.passages.iter().for_each(|passage| counts[usize::from(passage.cost as u8)] += 1);
         let mut within = 0;
         let enough = (0..self.worst).find(|&distance| {
-            within += counts[usize::from(distance)];
+            within += counts[usize::from(distance)] as usize;
             within >= self.wanted
         });
         self.worst = enough.unwrap_or(self.worst);

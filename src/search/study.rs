@@ -109,16 +109,15 @@ pub fn one_look(view: &View, hum: &Line, hits: Hits) -> Result<(Vec<u32>, Durati
     let hits = match hits {
         Hits::Probed(share) => seed::passages(
             view,
-            &phrase,
+            &look.windows,
             (budget.probes as f32 * share) as usize,
             budget.hits,
             &mut look.work,
         )?,
         Hits::Given(hits) => {
-            let windows = view.params().windows(&phrase.trace);
             let passages = hits
                 .iter()
-                .map(|(window, hit)| seed::passage(&windows[*window], hit.line, hit.span, hit.key, 0));
+                .map(|(window, hit)| seed::passage(&look.windows[*window], hit.line, hit.span, hit.key, 0));
             passages.filter(|passage| PACES.contains(&passage.pace)).collect()
         }
     };
@@ -132,5 +131,6 @@ pub fn one_look(view: &View, hum: &Line, hits: Hits) -> Result<(Vec<u32>, Durati
 pub fn look_up(view: &View, hum: &Line) -> Result<usize> {
     let phrase = Phrase::split(hum)?.swap_remove(0);
     let budget = Budget::new(view, &QueryOptions::default(), Pass::First, phrase.len());
-    Ok(seed::passages(view, &phrase, budget.probes, budget.hits, &mut super::Work::default())?.len())
+    let windows = view.params().windows(&phrase.trace);
+    Ok(seed::passages(view, &windows, budget.probes, budget.hits, &mut super::Work::default())?.len())
 }

@@ -173,6 +173,13 @@ impl Contours {
         }
     }
 
+    /// Starts to load the head of a line's record into the processor's cache.
+    #[inline]
+    pub fn expect(&self, line: u32) {
+        let start = self.span(line).map_or(0, |span| span.start);
+        branches::prefetch_read_data::<_, 0>(self.records.as_ptr().wrapping_add(start + HEADER_BYTES));
+    }
+
     #[inline]
     fn span(&self, line: u32) -> Option<Range<usize>> {
         let offsets = self.table[self.offsets_at..].as_chunks().0.get(line as usize..line as usize + 2)?;

@@ -134,6 +134,13 @@ impl View {
         }
     }
 
+    /// Starts to load the head of a line's contour into the processor's cache.
+    #[inline]
+    pub(crate) fn expect_contour(&self, line: u32) {
+        let (part, line) = self.locate(line);
+        part.files.contours.expect(line);
+    }
+
     /// A number that depends only on a line's contour and its file's content, for breaking ties.
     /// It is 0 if [`contour`](Self::contour) fails.
     pub fn line_checksum(&self, line: u32) -> u64 {

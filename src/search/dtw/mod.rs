@@ -66,6 +66,11 @@ type Moves = [[u8; LANES / 8]; 2];
 const WALL: usize = 2;
 /// The most steps of a line whose onsets one column has.
 const PASSED_STEPS: usize = 4;
+/// For each number of steps passed, their onsets among the marks of the latest four.
+const PASSED_ONSETS: [u32; PASSED_STEPS + 1] = {
+    let all = u32::from_le_bytes([ONSET; PASSED_STEPS]);
+    [0, all << 24, all << 16, all << 8, all]
+};
 
 /// One column of every lane.
 #[derive(Clone, Copy)]
@@ -115,9 +120,16 @@ impl Placing {
         Self { origin: fixed(origin), pace: fixed(pace.into()), last_step: contour.steps() as i64 - 1 }
     }
 
-    pub fn step(&self, column: usize) -> usize {
-        ((self.origin + self.pace * column as i64) >> 16).max(PASSED_STEPS as i64).min(self.last_step)
-            as usize
+    fn step(&self, column: usize) -> usize {
+        self.step_at(self.position(column))
+    }
+
+    fn position(&self, column: usize) -> i64 {
+        self.origin + self.pace * column as i64
+    }
+
+    fn step_at(&self, position: i64) -> usize {
+        (position >> 16).max(PASSED_STEPS as i64).min(self.last_step) as usize
     }
 }
 
@@ -162,21 +174,28 @@ impl Warper {
     ) {
         let (classes, marks) = (contour.classes(), contour.marks());
         self.keys[lane] = u16::from(key) << 8;
-        let mut last = placing.step(columns.start) - 1;
-        for (column, at) in self.columns[WALL..][columns.clone()].iter_mut().zip(columns) {
-            let step = placing.step(at);
+        let (mut last, mut position) = (placing.step(columns.start) - 1, placing.position(columns.start));
+        for column in &mut self.columns[WALL..][columns] {
+            let step = placing.step_at(position);
             // A column has the onsets of the steps that it passes over, and none of a step that it repeats.
             let recent = marks[..=step].last_chunk().map_or(0, |&recent| u32::from_le_bytes(recent));
-            let passed = u64::from(recent) >> (8 * PASSED_STEPS.saturating_sub(step - last));
-            let onset = ONSET * u8::from(passed as u32 & u32::from_le_bytes([ONSET; PASSED_STEPS]) != 0);
+            let onset = ONSET * u8::from(recent & PASSED_ONSETS[(step - last).min(PASSED_STEPS)] != 0);
             column.class[lane] = u16::from_be_bytes([classes[step], marks[step] & VOICED | onset]);
-            last = step;
+            (last, position) = (step, position + placing.pace);
         }
     }
 
     /// Aligns the phrase with every lane.
     pub fn run(&mut self) {
-        dispatch!(Level::new(), simd => warp(simd, self));
+        dispatch!(Level::new(), simd => warp::<_, true>(simd, self));
+    }
+
+    /// Aligns the phrase with every lane for its cost alone, and keeps no paths.
+    pub fn least_costs(&mut self) -> Lanes {
+        dispatch!(Level::new(), simd => warp::<_, false>(simd, self));
+        let (first, width) = self.reach.of_row(self.rows.len() - 1);
+        let ends = self.columns[WALL + first..][..width].iter();
+        ends.fold([u16::MAX; LANES], |least, end| std::array::from_fn(|lane| least[lane].min(end.cost[lane])))
     }
 
     /// The cost and column of the cheapest path of `lane` that ends in `columns`.
@@ -275,7 +294,7 @@ fn prepare<S: Simd>(simd: S, warper: &mut Warper) {
 }
 
 #[simd]
-fn warp<S: Simd>(simd: S, warper: &mut Warper) {
+fn warp<S: Simd, const PATHS: bool>(simd: S, warper: &mut Warper) {
     prepare(simd, warper);
     let Warper { rows, reach, columns, moves, .. } = warper;
     let width = reach.of_row(0).1;
@@ -283,7 +302,7 @@ fn warp<S: Simd>(simd: S, warper: &mut Warper) {
         let columns = &mut columns[reach.of_row(number).0..][..WALL + width];
         // A register's worth of lanes at a time, since more would not fit in the registers.
         for group in 0..LANES / S::u16s::LEN {
-            advance(simd, *row, group, columns, moves);
+            advance::<S, PATHS>(simd, *row, group, columns, moves);
         }
         columns[WALL - 1].cost = [u16::MAX; LANES];
     }
@@ -291,7 +310,13 @@ fn warp<S: Simd>(simd: S, warper: &mut Warper) {
 
 /// Takes the paths of one group of lanes through `row`.
 #[inline(always)]
-fn advance<S: Simd>(simd: S, row: Row, group: usize, columns: &mut [Column], moves: &mut [Moves]) {
+fn advance<S: Simd, const PATHS: bool>(
+    simd: S,
+    row: Row,
+    group: usize,
+    columns: &mut [Column],
+    moves: &mut [Moves],
+) {
     let part = |count: usize| group * count..(group + 1) * count;
     let splat = |value: u16| S::u16s::splat(simd, value);
     let load = |lanes: &Lanes| S::u16s::from_slice(simd, &lanes[part(S::u16s::LEN)]);
@@ -306,8 +331,10 @@ fn advance<S: Simd>(simd: S, row: Row, group: usize, columns: &mut [Column], mov
         let cheapest = cheaper.min(skip);
         let (advanced, not_skipped) = (cheaper.simd_eq(one_back.0), cheapest.simd_eq(cheaper));
         let key = not_skipped.select(advanced.select(one_back.1, here.1), two_back.1);
-        for (bits, lanes) in moves.iter_mut().zip([advanced.to_bitmask(), not_skipped.to_bitmask()]) {
-            bits[part(S::u16s::LEN / 8)].copy_from_slice(&lanes.to_le_bytes()[..S::u16s::LEN / 8]);
+        if PATHS {
+            for (bits, lanes) in moves.iter_mut().zip([advanced.to_bitmask(), not_skipped.to_bitmask()]) {
+                bits[part(S::u16s::LEN / 8)].copy_from_slice(&lanes.to_le_bytes()[..S::u16s::LEN / 8]);
+            }
         }
 
         let error: S::i16s = (splat(row.class) - load(&column.class) - key).bitcast();

@@ -51,15 +51,20 @@ fn every_lane_costs_what_the_plain_alignment_does() {
     for (level, key) in
         [(Level::new(), Key::Drifting), (Level::new(), Key::Steady), (Level::baseline(), Key::Drifting)]
     {
-        let mut warper = Warper::new(&phrase, Reach::Anywhere { columns: COLUMNS }, key);
-        for lane in 0..LANES {
-            let (contour, first) = lane_of(lane);
-            warper.load(lane, 0..COLUMNS, contour, Placing::new(contour, first as f64, 1.0), 0);
-        }
-        dispatch!(level, simd => warp(simd, &mut warper));
+        let loaded = || {
+            let mut warper = Warper::new(&phrase, Reach::Anywhere { columns: COLUMNS }, key);
+            for lane in 0..LANES {
+                let (contour, first) = lane_of(lane);
+                warper.load(lane, 0..COLUMNS, contour, Placing::new(contour, first as f64, 1.0), 0);
+            }
+            warper
+        };
+        let mut warper = loaded();
+        dispatch!(level, simd => warp::<_, true>(simd, &mut warper));
         let costs: Vec<u16> = (0..LANES).map(|lane| warper.best_end(lane, 0..COLUMNS).0).collect();
         let expected =
             (0..LANES).map(lane_of).map(|(contour, first)| plain(&warper.rows, contour, first, COLUMNS));
         assert_eq!(costs, expected.collect::<Vec<_>>());
+        assert_eq!(costs, loaded().least_costs());
     }
 }
