@@ -104,6 +104,19 @@ fn songs_that_are_not_there_get_no_confident_match() {
 }
 
 #[test]
+fn a_singer_who_squeezes_or_stretches_every_interval_is_found() {
+    for width in [0.55, 1.6] {
+        let is_found = |song: &u64| {
+            let widen = |note: &Note| Note { pitch: 60.0 + width * (note.pitch - 60.0), ..*note };
+            let notes: Vec<Note> = generated(*song)[30..54].iter().map(widen).collect();
+            ask_plainly(&COLLECTION.1, &notes).matches[0].name == song.to_string()
+        };
+        let found = (0..20).filter(is_found).count();
+        assert!(found >= 18, "{found} of 20 at {width}");
+    }
+}
+
+#[test]
 fn a_long_hum_is_followed_to_its_end() {
     let notes = &generated(3)[10..140];
     let best = &ask_plainly(&COLLECTION.1, notes).matches[0];

@@ -13,13 +13,8 @@ const HITS: f32 = 2000.0;
 const ALIGNED: f32 = 256.0;
 /// They grow as this power of the collection's size,
 const GROWTH: f32 = 0.33;
-/// and the aligned passages as this power of that.
-const ALIGNED_GROWTH: f32 = 0.75;
-/// A second look has this many times the limits of the first.
-const SECOND_LOOK: f32 = 4.0;
-/// The passages that each look measures and ranks.
-const FIRST_EXAMINED: f32 = 32.0;
-const SECOND_EXAMINED: f32 = 160.0;
+/// and the hits and aligned passages as this power of that, since more probes find better ones.
+const SHORTLIST_GROWTH: f32 = 0.75;
 /// The steps of colliding lines that a second look skims: 26 hours of music. It shrinks as the other
 /// limits grow, since more probes then find more than a skim does.
 const SKIMMED_STEPS: f32 = 1_500_000.0;
@@ -29,6 +24,8 @@ const SKIMMED_STEPS: f32 = 1_500_000.0;
 pub(super) enum Pass {
     First,
     Second,
+    /// For the phrase with narrower or wider intervals.
+    Widened,
 }
 
 /// The limits of one look for one phrase.
@@ -49,22 +46,24 @@ pub(super) struct Budget {
 impl Budget {
     /// The budget for a phrase of `steps`.
     pub fn new(view: &View, options: &QueryOptions, pass: Pass, steps: usize) -> Self {
-        let (boost, examined) = match pass {
-            Pass::First => (1.0, FIRST_EXAMINED),
-            Pass::Second => (SECOND_LOOK, SECOND_EXAMINED),
+        // Times the first look's limits; the passages that are measured; the steps that are skimmed.
+        let (boost, examined, skimmed_steps) = match pass {
+            Pass::First => (1.0, 32.0, 0.0),
+            Pass::Second => (4.0, 128.0, SKIMMED_STEPS),
+            Pass::Widened => (0.7, 64.0, 0.0),
         };
         let growth = (view.live_postings() as f32 / SMALL_COLLECTION).max(1.0).powf(GROWTH);
         let scale = boost * options.effort * growth;
+        let shortlists = scale.powf(SHORTLIST_GROWTH);
         let listed = options.top.min(view.line_count() as usize) * 3 / 2;
         let examined = ((examined * options.effort.sqrt()) as usize).max(listed).next_multiple_of(LANES);
-        let aligned =
-            ((ALIGNED * scale.powf(ALIGNED_GROWTH)) as usize).max(2 * examined).next_multiple_of(LANES);
+        let aligned = ((ALIGNED * shortlists) as usize).max(2 * examined).next_multiple_of(LANES);
         Self {
             probes: (PROBES * scale * (steps as f32 / USUAL_STEPS).max(1.0)) as usize + 1,
-            hits: ((HITS * scale) as usize).max(4 * aligned),
+            hits: ((HITS * shortlists) as usize).max(4 * aligned),
             aligned,
             examined,
-            skimmed_steps: (SKIMMED_STEPS * options.effort / growth) as usize,
+            skimmed_steps: (skimmed_steps * options.effort / growth) as usize,
         }
     }
 }

@@ -12,7 +12,7 @@ use super::model::RANKER;
 use super::passage::{Passage, cheapest, sort_within_lines};
 use super::phrase::Phrase;
 use super::priors::Priors;
-use super::{Work, extend, seed};
+use super::{QueryOptions, Work, extend, seed};
 use crate::Result;
 use crate::index::Window;
 use crate::melody::Origin;
@@ -75,6 +75,22 @@ impl<'a> Look<'a> {
         }
     }
 
+    /// A look for each phrase of a hum.
+    pub fn for_each(view: &'a View, phrases: &'a [Phrase], options: &QueryOptions) -> Vec<Self> {
+        let priors =
+            |phrase: &Phrase| if phrase.offset == 0 { Priors::of(options) } else { Priors::default() };
+        phrases.iter().map(|phrase| Self::new(view, phrase, priors(phrase))).collect()
+    }
+
+    /// Takes in what `other` found for another reading of the same phrase.
+    pub fn absorb(&mut self, other: Look<'_>) {
+        self.hits.extend(other.hits);
+        self.aligned.extend(other.aligned);
+        self.candidates.extend(other.candidates);
+        self.work += other.work;
+        self.rank();
+    }
+
     /// Looks among the postings that collide with the phrase.
     pub fn probe(&mut self, budget: Budget) -> Result<()> {
         let hits = seed::passages(self.view, &self.windows, budget.probes, budget.hits, &mut self.work)?;
@@ -96,7 +112,7 @@ impl<'a> Look<'a> {
     }
 
     /// The lines that collided, the most promising first, as far as they add up to `steps`.
-    pub fn promising_lines(&self, steps: usize) -> Result<Vec<u32>> {
+    fn promising_lines(&self, steps: usize) -> Result<Vec<u32>> {
         let (mut lines, mut total) = (Vec::new(), 0);
         for hit in cheapest(self.view, &self.hits, self.phrase.len(), usize::MAX, 1) {
             total += self.view.contour(hit.line)?.steps();
@@ -108,9 +124,14 @@ impl<'a> Look<'a> {
         Ok(lines)
     }
 
-    /// Aligns the phrase with the whole of each of `lines`, roughly at first.
-    pub fn skim(&mut self, lines: &[u32], budget: Budget) -> Result<()> {
-        self.sweep(&self.phrase.coarse(), lines, &SKIM_PACES, budget)
+    /// Aligns the phrase with the whole of the most promising lines, roughly at first.
+    pub fn skim(&mut self, budget: Budget) -> Result<()> {
+        if budget.skimmed_steps == 0 {
+            return Ok(());
+        }
+        let lines = self.promising_lines(budget.skimmed_steps)?;
+        self.try_starts(&lines, budget)?;
+        self.sweep(&self.phrase.coarse(), &lines, &SKIM_PACES, budget)
     }
 
     /// Aligns `rough`, which stands for the phrase, with the whole of each of `lines`.
@@ -133,7 +154,7 @@ impl<'a> Look<'a> {
     }
 
     /// Aligns the phrase with the start of each of `lines`, if the priors favour that.
-    pub fn try_starts(&mut self, lines: &[u32], budget: Budget) -> Result<()> {
+    fn try_starts(&mut self, lines: &[u32], budget: Budget) -> Result<()> {
         if !self.priors.favour_song_start() {
             return Ok(());
         }
@@ -213,10 +234,14 @@ impl<'a> Look<'a> {
             let score = RANKER.apply(&evidence.0) + prior;
             self.candidates.push(Candidate { melody, alignment, evidence, prior, score });
         }
-        let content = |candidate: &Candidate| view.line_checksum(candidate.alignment.passage.line);
+        self.rank();
+        Ok(())
+    }
+
+    fn rank(&mut self) {
+        let content = |candidate: &Candidate| self.view.line_checksum(candidate.alignment.passage.line);
         self.candidates.sort_by(|a, b| b.score.total_cmp(&a.score).then_with(|| content(a).cmp(&content(b))));
         let mut seen = HashSet::new();
         self.candidates.retain(|candidate| seen.insert(candidate.melody));
-        Ok(())
     }
 }

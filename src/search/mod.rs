@@ -2,7 +2,7 @@
 //!
 //! The hum is cut into phrases. For each, the index gives hits, a quick extension shortlists them,
 //! DTW aligns the shortlist, and the best alignments are measured and ranked. An answer that is not
-//! confident gets a second, wider look.
+//! confident gets a second, longer look, and then a third with its intervals narrowed and widened.
 
 mod align;
 mod answer;
@@ -38,13 +38,14 @@ use budget::{Budget, Pass};
 use confidence::Verdict;
 use look::Look;
 use phrase::Phrase;
-use priors::Priors;
 use standings::standings;
 
 /// Every phrase of a long hum is aligned with this many of the leading melodies.
 const SHARED_LEADERS: usize = 32;
-/// An answer that is less likely than this gets a second look.
+/// An answer that is less likely than this gets another look.
 const SURE: f32 = 0.9;
+/// Some singers stretch every interval, and some squeeze them. A third look undoes each by these factors.
+const WIDTHS: [f32; 2] = [0.7, 1.45];
 
 /// Fails if `hum` holds no tune to search for.
 pub(crate) fn check_tune(hum: &Line) -> Result<()> {
@@ -64,34 +65,42 @@ fn look_for<'a>(
     options: &QueryOptions,
     sure: f32,
 ) -> Result<Vec<Look<'a>>> {
-    let priors = |phrase: &Phrase| if phrase.offset == 0 { Priors::of(options) } else { Priors::default() };
-    let budget = |look: &Look<'_>, pass: Pass| Budget::new(view, options, pass, look.phrase.len());
-    let mut looks: Vec<Look<'a>> =
-        phrases.iter().map(|phrase| Look::new(view, phrase, priors(phrase))).collect();
+    let is_sure = |looks: &[Look<'_>]| -> Result<bool> {
+        let verdict = Verdict::of(view, looks, &standings(view, looks, |_| true))?;
+        Ok(verdict.is_some_and(|verdict| verdict.probability() >= sure))
+    };
+    let mut looks = Look::for_each(view, phrases, options);
+    take_pass(view, &mut looks, options, if options.exhaustive { Pass::Second } else { Pass::First })?;
+    if is_sure(&looks)? {
+        return Ok(looks);
+    }
+    if !options.exhaustive {
+        take_pass(view, &mut looks, options, Pass::Second)?;
+        if is_sure(&looks)? {
+            return Ok(looks);
+        }
+    }
+    for width in WIDTHS {
+        let widened: Vec<Phrase> = phrases.iter().map(|phrase| phrase.widened(width)).collect();
+        let mut others = Look::for_each(view, &widened, options);
+        take_pass(view, &mut others, options, Pass::Widened)?;
+        looks.iter_mut().zip(others).for_each(|(look, other)| look.absorb(other));
+    }
+    Ok(looks)
+}
 
-    each_phrase(&mut looks, |look| {
-        let budget = budget(look, if options.exhaustive { Pass::Second } else { Pass::First });
+fn take_pass(view: &View, looks: &mut [Look<'_>], options: &QueryOptions, pass: Pass) -> Result<()> {
+    each_phrase(looks, |look| {
+        let budget = Budget::new(view, options, pass, look.phrase.len());
         if options.exhaustive {
-            look.sweep_all(budget)?
+            look.sweep_all(budget)?;
         } else {
-            look.probe(budget)?
+            look.probe(budget)?;
+            look.skim(budget)?;
         }
         look.examine(budget)
     })?;
-    join_phrases(view, &mut looks)?;
-    let verdict = Verdict::of(view, &looks, &standings(view, &looks, |_| true))?;
-    if !options.exhaustive && verdict.is_none_or(|verdict| verdict.probability() < sure) {
-        each_phrase(&mut looks, |look| {
-            let budget = budget(look, Pass::Second);
-            look.probe(budget)?;
-            let lines = look.promising_lines(budget.skimmed_steps)?;
-            look.try_starts(&lines, budget)?;
-            look.skim(&lines, budget)?;
-            look.examine(budget)
-        })?;
-        join_phrases(view, &mut looks)?;
-    }
-    Ok(looks)
+    join_phrases(view, looks)
 }
 
 /// Tries the leading melodies with every phrase: where each fits best, and where its neighbours lead.

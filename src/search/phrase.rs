@@ -1,7 +1,7 @@
 //! A hum, checked and cut into phrases short enough to be sung in one key and tempo.
 
 use crate::contour::{STEP_S, Sensitivity, Step, Trace, changes, level_of, steadiness};
-use crate::melody::Line;
+use crate::melody::{Line, median};
 use crate::{NoTune, Result, limits};
 
 /// A hum must sound for this long.
@@ -18,6 +18,8 @@ pub(super) struct Phrase {
     pub offset: usize,
     /// The hum's steps to one of these: 1 unless the phrase is [coarse](Self::coarse).
     pub stride: f32,
+    /// Its intervals over those that were hummed: 1 unless the phrase is [widened](Self::widened).
+    pub width: f32,
     /// Each step's pitch class.
     pub classes: Vec<u8>,
     /// How far each step's pitch stands for its note, from 0 to 1.
@@ -48,15 +50,32 @@ impl Phrase {
     fn new(whole: &Trace, start: usize, end: usize) -> Self {
         let steps = &whole.steps[start..end];
         let sounding = steps.iter().rposition(|step| step.voiced).map_or(0, |last| last + 1);
-        let trace = Trace { origin: whole.origin, steps: steps[..sounding].to_vec(), cuts: Vec::new() };
+        Self::of(
+            Trace { origin: whole.origin, steps: steps[..sounding].to_vec(), cuts: Vec::new() },
+            start,
+            1.0,
+        )
+    }
+
+    fn of(trace: Trace, offset: usize, width: f32) -> Self {
         Self {
-            offset: start,
+            offset,
+            width,
             stride: 1.0,
             classes: trace.steps.iter().map(|step| level_of(step.pitch) as u8).collect(),
-            steadiness: (0..sounding).map(|at| steadiness(&trace.steps, at)).collect(),
+            steadiness: (0..trace.steps.len()).map(|at| steadiness(&trace.steps, at)).collect(),
             changes: changes(&trace, Sensitivity::USUAL),
             trace,
         }
+    }
+
+    /// The phrase with every interval `width` times as wide.
+    pub fn widened(&self, width: f32) -> Self {
+        let mut pitches: Vec<f32> = self.steps().iter().map(|step| step.pitch).collect();
+        let middle = median(&mut pitches).unwrap_or_default();
+        let widen = |step: &Step| Step { pitch: (middle + width * (step.pitch - middle)).max(1.0), ..*step };
+        let steps = self.steps().iter().map(widen).collect();
+        Self::of(Trace { origin: self.trace.origin, steps, cuts: Vec::new() }, self.offset, width)
     }
 
     /// The phrase in steps twice as long, each the steadier of two.
@@ -71,6 +90,7 @@ impl Phrase {
             trace: Trace { origin: self.trace.origin, steps: steps.collect(), cuts: Vec::new() },
             offset: self.offset,
             stride: 2.0 * self.stride,
+            width: self.width,
             classes: pairs.clone().map(|pair| self.classes[steadier(pair)]).collect(),
             steadiness: pairs.map(|pair| self.steadiness[steadier(pair)]).collect(),
             changes: self.changes.iter().map(|change| change / 2).collect(),

@@ -48,16 +48,16 @@ pub struct Study {
 
 /// Searches for `hum`, where `is_right` tells the right song by its melody's first line.
 ///
-/// With `look_twice`, even a sure answer gets a second look, as it would without its song.
+/// With `every_look`, even a sure answer gets every look, as it would without its song.
 pub fn study(
     view: &View,
     hum: &Line,
     options: &QueryOptions,
-    look_twice: bool,
+    every_look: bool,
     is_right: &dyn Fn(u32) -> bool,
 ) -> Result<Study> {
     let phrases = Phrase::split(hum)?;
-    let looks = look_for(view, &phrases, options, if look_twice { f32::INFINITY } else { SURE })?;
+    let looks = look_for(view, &phrases, options, if every_look { f32::INFINITY } else { SURE })?;
     let has_right =
         |passages: &[Passage]| passages.iter().any(|passage| is_right(view.melody_of(passage.line)));
     let all = standings(view, &looks, |_| true);

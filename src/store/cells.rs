@@ -1,9 +1,6 @@
 //! The read that a query spends its time in: the postings of many cells.
 
-use std::sync::LazyLock;
-
-use rayon::prelude::*;
-use rayon::{ThreadPool, ThreadPoolBuilder};
+use std::thread;
 
 use super::disk::damaged;
 use super::lookup::Value;
@@ -11,16 +8,13 @@ use super::page_cache;
 use super::part::PartFiles;
 use super::postings::{bucket_position, position_of};
 use super::view::View;
-use crate::Result;
 use crate::index::{Bucket, Cell};
+use crate::{Error, Result};
 
 /// The most buckets that are held at once.
 const BATCH: usize = 2048;
 /// How many reads wait for the disk at once. These threads sleep, so the cores do not limit them.
 const COLD_THREADS: usize = 16;
-
-static COLD_READERS: LazyLock<Option<ThreadPool>> =
-    LazyLock::new(|| ThreadPoolBuilder::new().num_threads(COLD_THREADS).build().ok());
 
 /// The postings that one stored bucket has in a cell.
 #[derive(Debug)]
@@ -91,10 +85,20 @@ fn fetch<'a>(part: &'a PartFiles, positions: &[u64]) -> Result<Vec<Value<'a>>> {
     positions.iter().for_each(|&position| lookup.prefetch(position));
     // Damage is for the read that follows to report.
     let first_byte = |&position: &u64| lookup.mapped(position).ok().and_then(|bytes| bytes.first().copied());
-    if page_cache::is_cold(positions.iter(), first_byte)
-        && let Some(readers) = &*COLD_READERS
-    {
-        return readers.install(|| positions.par_iter().map(|&position| lookup.copied(position)).collect());
+    if !page_cache::is_cold(positions.iter(), first_byte) {
+        return positions.iter().map(|&position| lookup.mapped(position)).collect();
     }
-    positions.iter().map(|&position| lookup.mapped(position)).collect()
+    let copy =
+        |share: &[u64]| share.iter().map(|&position| lookup.copied(position)).collect::<Result<Vec<_>>>();
+    thread::scope(|scope| {
+        let spawn = |share| {
+            thread::Builder::new().spawn_scoped(scope, move || copy(share)).map_err(Error::io(&part.dir))
+        };
+        let readers: Vec<_> = positions.chunks(positions.len().div_ceil(COLD_THREADS)).map(spawn).collect();
+        let mut values = Vec::with_capacity(positions.len());
+        for reader in readers {
+            values.extend(reader?.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?);
+        }
+        Ok(values)
+    })
 }

@@ -151,3 +151,28 @@ impl Lookup {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::store::View;
+    use crate::store::postings::position_of;
+    use crate::store::tests::{scratch, two_parts};
+
+    #[test]
+    fn only_mapped_buckets_are_remembered_and_every_way_reads_the_same_bytes() {
+        let dir = scratch();
+        drop(two_parts(dir.path()));
+        for (access, is_mapped) in [(Access::Search, true), (Access::Scan, false)] {
+            let view = View::open(dir.path(), access, &[]).unwrap();
+            let lookup = &view.parts[0].files.lookup;
+            for table in 0..view.params().tables() as u8 {
+                let position = position_of(table, 0);
+                let first = lookup.mapped(position).unwrap().to_vec();
+                assert!(!first.is_empty());
+                assert_eq!(lookup.remembered(position), is_mapped.then_some(&first[..]));
+                assert_eq!(*lookup.copied(position).unwrap(), *first);
+            }
+        }
+    }
+}

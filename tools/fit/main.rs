@@ -40,9 +40,9 @@ struct Args {
     priors: bool,
     #[arg(long)]
     exhaustive: bool,
-    /// Give every hum a second look, as the searches for fitting need.
+    /// Give every hum every look, as the searches for fitting the judge need.
     #[arg(long)]
-    look_twice: bool,
+    every_look: bool,
     #[arg(required = true)]
     truths: Vec<PathBuf>,
 }
@@ -128,7 +128,7 @@ fn search<'a>(
         let hum = Hum::from_file(&case.query).ok()?;
         let started = Instant::now();
         let study =
-            study(view, &hum.line, &options, args.look_twice, &|melody| right(case).contains(&melody))
+            study(view, &hum.line, &options, args.every_look, &|melody| right(case).contains(&melody))
                 .ok()?;
         Some((study, started.elapsed().as_secs_f64() * 1e3))
     };

@@ -16,7 +16,9 @@ use crate::melody::Origin;
 /// Errors count for at most this many semitones.
 const WORST_ERROR: f32 = 3.0;
 
-const CIRCUMSTANCES: [&str; 2] = ["tracked", "steps"];
+const CIRCUMSTANCES: [&str; 5] = ["tracked", "steps", "narrowed", "widened", "odd_spread"];
+/// The standard deviation of a usual phrase's pitch, in semitones.
+const USUAL_SPREAD: f32 = 2.7;
 
 /// The names of the measures, in their order.
 pub fn measures() -> impl Iterator<Item = &'static str> {
@@ -50,8 +52,13 @@ impl Evidence {
             f32::from(levels as i8) / LEVELS_PER_SEMITONE
         });
         let overlaid = Overlaid { phrase, contour, passage, path, errors: errors.collect(), costs };
-        let circumstances: [f32; CIRCUMSTANCES.len()] =
-            [f32::from(contour.origin() == Origin::Tracked), (path.len() as f32 / USUAL_STEPS).ln()];
+        let circumstances: [f32; CIRCUMSTANCES.len()] = [
+            f32::from(contour.origin() == Origin::Tracked),
+            (path.len() as f32 / USUAL_STEPS).ln(),
+            f32::from(phrase.width < 1.0),
+            f32::from(phrase.width > 1.0),
+            ln(spread(phrase) / USUAL_SPREAD).powi(2),
+        ];
         let (by_step, by_note) = (steps::measure(&overlaid), notes::measure(&overlaid));
         Self([&by_step[..], &by_note, &onsets::measure(&overlaid), &circumstances].concat())
     }
@@ -66,6 +73,12 @@ impl Overlaid<'_> {
     fn span(&self) -> std::ops::Range<usize> {
         self.path[0]..self.path[self.path.len() - 1] + 1
     }
+}
+
+fn spread(phrase: &Phrase) -> f32 {
+    let pitches = || phrase.steps().iter().map(|step| step.pitch).zip(phrase.steadiness.iter().copied());
+    let centre = mean(pitches());
+    mean(pitches().map(|(pitch, weight)| ((pitch - centre).powi(2), weight))).sqrt()
 }
 
 /// The logarithm of an error, with a floor below which singers cannot be told apart.

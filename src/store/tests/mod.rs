@@ -17,7 +17,7 @@ use crate::synth::{self, Markov};
 use crate::{Melody, Result};
 
 /// A folder in memory where there is one, since these tests sync many thousand times.
-fn scratch() -> tempfile::TempDir {
+pub(super) fn scratch() -> tempfile::TempDir {
     tempfile::tempdir_in("/dev/shm").or_else(|_| tempfile::tempdir()).unwrap()
 }
 
@@ -43,7 +43,7 @@ fn small_scale_writer(dir: &Path) -> Result<Writer> {
 }
 
 /// A database of two parts, from the first of which a song was removed.
-fn two_parts(dir: &Path) -> Writer {
+pub(super) fn two_parts(dir: &Path) -> Writer {
     let mut writer = small_scale_writer(dir).unwrap();
     writer.add_songs((1..=14).map(song)).unwrap();
     writer.add_songs([song(16)]).unwrap();
