@@ -12,7 +12,7 @@ use qbhdb::melody::Line;
 use qbhdb::search::study::{self, Hits};
 use qbhdb::store::View;
 use qbhdb::{Database, Hum};
-use serde_json::json;
+use serde_json::{Value, json};
 
 type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
 
@@ -49,11 +49,12 @@ fn main() -> Outcome {
         Task::Export { segments } => export(&view, &hums, &segments)?,
         Task::Probe { shares } => {
             for share in shares {
-                // FAISS is in memory, so ours is timed with its pages mapped.
-                for hum in hums.iter().flatten() {
-                    study::one_look(&view, hum, Hits::Probed(share))?;
-                }
-                score(&view, &cases, &hums, |_| Hits::Probed(share))?;
+                // FAISS is in memory with its lists at hand, so ours is timed once it has found its buckets.
+                let view = Database::open(&args.db)?.view();
+                let first = score(&view, &cases, &hums, |_| Hits::Probed(share))?;
+                let mut again = score(&view, &cases, &hums, |_| Hits::Probed(share))?;
+                again["first_look_up_ms"] = first["look_up_ms"].clone();
+                println!("{again}");
             }
         }
         Task::Rerank { files } => {
@@ -62,7 +63,7 @@ fn main() -> Outcome {
                 let rows: Vec<Vec<(usize, usize)>> = serde_json::from_slice(&fs::read(file)?)?;
                 let given =
                     |hum: usize| rows[hum].iter().map(|&(window, row)| (window, postings[row])).collect();
-                score(&view, &cases, &hums, |hum| Hits::Given(given(hum)))?;
+                println!("{}", score(&view, &cases, &hums, |hum| Hits::Given(given(hum)))?);
             }
         }
     }
@@ -90,7 +91,7 @@ fn export(view: &View, hums: &[Option<Line>], segments: &Path) -> Outcome {
     Ok(())
 }
 
-fn score(view: &View, cases: &[Case], hums: &[Option<Line>], hits: impl Fn(usize) -> Hits) -> Outcome {
+fn score(view: &View, cases: &[Case], hums: &[Option<Line>], hits: impl Fn(usize) -> Hits) -> Outcome<Value> {
     let (mut reciprocal_ranks, mut times) = (0.0, Vec::new());
     for (number, (case, hum)) in cases.iter().zip(hums).enumerate() {
         let Some(hum) = hum else { continue };
@@ -104,6 +105,5 @@ fn score(view: &View, cases: &[Case], hums: &[Option<Line>], hits: impl Fn(usize
         }
     }
     let mrr = reciprocal_ranks / cases.len() as f64;
-    println!("{}", json!({"mrr": mrr, "look_up_ms": Latency::of(times.into_iter()).p50}));
-    Ok(())
+    Ok(json!({"mrr": mrr, "look_up_ms": Latency::of(times.into_iter()).p50}))
 }

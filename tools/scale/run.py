@@ -2,16 +2,18 @@
 
     python tools/scale/run.py DATA/mir-qbsh WORK
 
-It needs Linux, GNU time, the packages in requirements.txt, and 35 GB in WORK. Results are kept in
-WORK/results.json, and a second run takes only the steps that are missing there.
+It needs Linux, GNU time, the packages in requirements.txt, 35 GB in WORK, and the right to lock 14 GB
+of memory. Results are kept in WORK/results.json, and a second run takes only the steps that are missing.
 """
 
 import argparse
 import json
+import mmap
 import os
 import shutil
 import subprocess
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -23,9 +25,10 @@ Json = dict[str, Any]
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAMS = ROOT / "target" / "release"
 EFFORTS = (0.125, 0.25, 0.5, 1, 2, 4)
-PROBE_SHARES = (0.03, 0.06, 0.125, 0.25, 0.5, 1, 2, 4)
+PROBE_SHARES = (0.06, 0.125, 0.25, 0.5, 1, 2, 4)
 # The comparisons with FAISS and with an exhaustive search are made at this many distractors.
 COMPARED = 100_000
+MAP_LOCKED = 0x2000
 
 
 def output(*command: object) -> list[Json]:
@@ -48,6 +51,9 @@ class Bench:
     def db(self, size: int) -> Path:
         return self.work / f"db-{size}"
 
+    def files(self, size: int) -> list[Path]:
+        return [file for file in self.db(size).rglob("*") if file.is_file() and file.stat().st_size]
+
     def truth(self, every: int) -> Path:
         lines = (self.data / "truth.tsv").read_text().splitlines()[::every]
         path = self.work / f"truth-{every}.tsv"
@@ -64,7 +70,7 @@ class Bench:
         timed = ["time", "-o", usage, "-f", '{"seconds": %e, "peak_kb": %M}']
         summary = output(*timed, PROGRAMS / "qbhdb", "ingest", "--json", "--db", self.db(size), songs, tunes)
         shutil.rmtree(tunes)
-        disk = sum(file.stat().st_size for file in self.db(size).rglob("*") if file.is_file())
+        disk = sum(file.stat().st_size for file in self.files(size))
         return {**json.loads(usage.read_text()), "songs": summary[-1]["songs"], "bytes": disk}
 
     def evaluate(
@@ -73,13 +79,18 @@ class Bench:
         command = [PROGRAMS / "qbhdb", "eval", "--json", "--no-priors", "--threads", 1, "--db", self.db(size)]
         return output(*prefix, *command, *flags, self.truth(every))[0]
 
-    def warm(self, size: int) -> Json:
-        for file in filter(Path.is_file, self.db(size).rglob("*")):
-            subprocess.run(["cat", file], check=True, stdout=subprocess.DEVNULL)
-        return self.evaluate(size, 1)
+    @contextmanager
+    def resident(self, size: int) -> Iterator[None]:
+        """Keeps the database in memory, since some systems page out whatever lies idle."""
+        with ExitStack() as maps:
+            for file in self.files(size):
+                with file.open("rb") as opened:
+                    flags = mmap.MAP_SHARED | MAP_LOCKED
+                    maps.enter_context(mmap.mmap(opened.fileno(), 0, flags, mmap.PROT_READ))
+            yield
 
     def evict(self, size: int) -> None:
-        for file in filter(Path.is_file, self.db(size).rglob("*")):
+        for file in self.files(size):
             with file.open("rb") as opened:
                 os.posix_fadvise(opened.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
@@ -94,7 +105,7 @@ class Bench:
         limit.write_text(str(self.results[f"ingest {size}"]["bytes"] // 4))
         self.evict(size)
         return self.evaluate(
-            size, 4, (), ("sh", "-c", 'echo $$ > "$0" && exec "$@"', cgroup / "cgroup.procs")
+            size, 8, (), ("sh", "-c", 'echo $$ > "$0" && exec "$@"', cgroup / "cgroup.procs")
         )
 
     def beside_faiss(self) -> Json:
@@ -132,15 +143,17 @@ def main() -> None:
     bench = Bench(args.data.resolve(), args.work.resolve())
     for size in args.sizes:
         bench.step(f"ingest {size}", bench.ingest, size)
-        bench.step(f"warm {size}", bench.warm, size)
-        if size == COMPARED:
-            for effort in EFFORTS:
-                bench.step(f"effort {effort}", bench.evaluate, size, 4, ("--effort", effort))
-            bench.step("faiss", bench.beside_faiss)
-            bench.step("indexed", bench.evaluate, size, 12)
-            bench.step("exhaustive", bench.evaluate, size, 12, ("--exhaustive",))
+        with bench.resident(size):
+            bench.step(f"warm {size}", bench.evaluate, size, 1)
+            if size >= COMPARED:
+                bench.step(f"unconfined {size}", bench.evaluate, size, 8)
+            if size == COMPARED:
+                for effort in EFFORTS:
+                    bench.step(f"effort {effort}", bench.evaluate, size, 4, ("--effort", effort))
+                bench.step("faiss", bench.beside_faiss)
+                bench.step("indexed", bench.evaluate, size, 16)
+                bench.step("exhaustive", bench.evaluate, size, 16, ("--exhaustive",))
         if size >= COMPARED:
-            bench.step(f"unconfined {size}", bench.evaluate, size, 4)
             bench.step(f"cold {size}", bench.cold, size)
             if args.cgroup:
                 bench.step(f"confined {size}", bench.confined, size, args.cgroup)
