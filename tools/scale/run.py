@@ -118,9 +118,9 @@ class Bench:
             hits.write_text(json.dumps(run.hits))
             faiss.append({"setting": run.setting, "look_up_ms": run.look_up_ms, "hits": hits})
         scores = output(*tool, "rerank", *(run["hits"] for run in faiss))
-        for run, score in zip(faiss, scores, strict=True):
-            Path(str(run.pop("hits"))).unlink()
-            run["mrr"] = score["mrr"]
+        for result, score in zip(faiss, scores, strict=True):
+            Path(str(result.pop("hits"))).unlink()
+            result["mrr"] = score["mrr"]
         segments.unlink()
         return {"faiss": faiss, "qbhdb": output(*tool, "probe", *PROBE_SHARES)}
 
