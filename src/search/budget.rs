@@ -13,6 +13,8 @@ const HITS: f32 = 2000.0;
 const ALIGNED: f32 = 256.0;
 /// They grow as this power of the collection's size,
 const GROWTH: f32 = 0.33;
+/// or this one in the later looks, which set the time of the slowest answers,
+const LATER_GROWTH: f32 = 0.27;
 /// and the hits and aligned passages as this power of that, since more probes find better ones.
 const SHORTLIST_GROWTH: f32 = 0.75;
 /// The steps of colliding lines that a second look skims: 26 hours of music. It shrinks as the other
@@ -46,13 +48,13 @@ pub(super) struct Budget {
 impl Budget {
     /// The budget for a phrase of `steps`.
     pub fn new(view: &View, options: &QueryOptions, pass: Pass, steps: usize) -> Self {
-        // Times the first look's limits; the passages that are measured; the steps that are skimmed.
-        let (boost, examined, skimmed_steps) = match pass {
-            Pass::First => (1.0, 32.0, 0.0),
-            Pass::Second => (4.0, 128.0, SKIMMED_STEPS),
-            Pass::Widened => (0.7, 64.0, 0.0),
+        // Times the first look's limits; their growth; the passages measured; the steps skimmed.
+        let (boost, power, examined, skimmed_steps) = match pass {
+            Pass::First => (1.0, GROWTH, 32.0, 0.0),
+            Pass::Second => (4.0, LATER_GROWTH, 128.0, SKIMMED_STEPS),
+            Pass::Widened => (0.7, LATER_GROWTH, 64.0, 0.0),
         };
-        let growth = (view.live_postings() as f32 / SMALL_COLLECTION).max(1.0).powf(GROWTH);
+        let growth = (view.live_postings() as f32 / SMALL_COLLECTION).max(1.0).powf(power);
         let scale = boost * options.effort * growth;
         let shortlists = scale.powf(SHORTLIST_GROWTH);
         let listed = options.top.min(view.line_count() as usize) * 3 / 2;
