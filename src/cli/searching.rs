@@ -17,7 +17,7 @@ pub struct SearchArgs {
     #[arg(long, value_name = "N", default_value_t = QueryOptions::default().top as u32,
           value_parser = clap::value_parser!(u32).range(1..))]
     top: u32,
-    /// Scale the search's work: 2 takes about twice as long, and finds more
+    /// Scale the search's work: more takes longer, and finds more
     #[arg(long, value_name = "FACTOR", default_value_t = QueryOptions::default().effort, value_parser = effort)]
     effort: f32,
     /// Align against every song, without the index

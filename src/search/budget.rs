@@ -65,7 +65,7 @@ impl Budget {
             hits: ((HITS * shortlists) as usize).max(4 * aligned),
             aligned,
             examined,
-            skimmed_steps: (skimmed_steps * options.effort / growth) as usize,
+            skimmed_steps: (skimmed_steps * options.effort / growth.powi(2)) as usize,
         }
     }
 }

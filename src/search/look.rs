@@ -26,9 +26,10 @@ const SAME_HIT: f32 = 2.0;
 const SWEEP_LINES: usize = 1024;
 /// The tempos around which an exhaustive search aligns; each reaches the next.
 const EXHAUSTIVE_PACES: [f32; 3] = [0.62, 1.0, 1.6];
-
 /// The same for a skim, which leaves out the rarest tempos.
 const SKIM_PACES: [f32; 2] = [0.8, 1.35];
+/// A skim takes no more lines than it would if each had this many steps.
+const SHORT_LINE_STEPS: usize = 200;
 /// The log odds that a melody's other lines have against its first.
 const OTHER_LINE_ODDS: f32 = -1.0;
 /// The log odds that a phrase gains by following on from its neighbour in the song.
@@ -114,7 +115,7 @@ impl<'a> Look<'a> {
     /// The lines that collided, the most promising first, as far as they add up to `steps`.
     fn promising_lines(&self, steps: usize) -> Result<Vec<u32>> {
         let (mut lines, mut total) = (Vec::new(), 0);
-        for hit in cheapest(self.view, &self.hits, self.phrase.len(), usize::MAX, 1) {
+        for hit in cheapest(self.view, &self.hits, self.phrase.len(), steps / SHORT_LINE_STEPS + 1, 1) {
             total += self.view.contour(hit.line)?.steps();
             if total > steps && !lines.is_empty() {
                 break;

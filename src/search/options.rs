@@ -20,7 +20,7 @@ pub enum HumStart {
 pub struct QueryOptions {
     /// The most matches to return.
     pub top: usize,
-    /// Scales the work of the search: 2 takes about twice as long as the default of 1, and finds more.
+    /// Scales the work of the search: more than the default of 1 takes longer, and finds more.
     pub effort: f32,
     /// Align against every song, without the index.
     pub exhaustive: bool,
